@@ -1,0 +1,16 @@
+/* The build names the table and sets the instruction set; vector.h follows it. */
+#include "engine/kernels/table.h"
+
+#include "engine/kernels/rows.h"
+#include "engine/kernels/sparse.h"
+#include "engine/kernels/winograd.h"
+
+const kernel_table KERNEL_TABLE = {
+    .name = ISA_NAME,
+    .sparse_width = SPARSE_WIDTH,
+    .winograd_input = winograd_input,
+    .winograd_output = winograd_output,
+    .bias_relu = bias_relu,
+    .transpose_rows = transpose_rows,
+    .sparse_accumulate = sparse_accumulate,
+};

@@ -1,0 +1,55 @@
+/* heed's vector kernels. table.c is compiled once for each instruction set. */
+#ifndef HEED_ENGINE_KERNELS_TABLE_H
+#define HEED_ENGINE_KERNELS_TABLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Winograd F(7×7, 3×3): a 9×9 patch of input gives a 7×7 tile of output. */
+enum { TILE_SIDE = 7, PATCH_SIDE = 9, PATCH_POINTS = PATCH_SIDE * PATCH_SIDE, POINT_PAIRS = 4 };
+
+/* The interpolation points are ± each of these, in that order, and then ∞. They are exact in
+ * binary, and of 3,876 such choices they amplify rounding error the least. */
+static const float WINOGRAD_POINTS[POINT_PAIRS] = {0.25f, 0.625f, 1.125f, 2.25f};
+
+/* Where the output transform leaves a tile. */
+typedef struct {
+    float *image; /* (side, side, channels), or half the side if pooled */
+    size_t side, top, left;
+    bool pooled;
+} tile_target;
+
+/* A mask word covers this many columns of a sparse matrix. */
+enum { WORD_BITS = 64 };
+
+/* One word of every row of a sparse matrix. */
+typedef struct {
+    const uint64_t *masks; /* (rows) */
+    const float *values;   /* the non-zeros, row after row */
+    size_t rows;
+} sparse_word;
+
+/* Channel counts and depths are multiples of 16, and rows of floats are aligned to 64 bytes. */
+typedef struct {
+    const char *name;
+    size_t sparse_width; /* columns in a panel for sparse_accumulate */
+
+    /* pixels: 81 rows of (channels) → points: 81 rows of (channels), `stride` apart. */
+    void (*winograd_input)(const float *const *pixels, size_t channels, float *points,
+                           size_t stride);
+    /* points → a tile, with bias, ReLU and pooling. An image's tiles must come in reading order. */
+    void (*winograd_output)(const float *points, size_t stride, const float *bias, size_t channels,
+                            const tile_target *target);
+    /* values (rows, columns) ← max(0, values + bias (columns)). */
+    void (*bias_relu)(float *values, size_t rows, size_t columns, const float *bias);
+    /* source (rows, depth) → panel (depth, rows), for four rows or more. */
+    void (*transpose_rows)(const float *source, size_t stride, size_t rows, size_t depth,
+                           float *panel);
+    /* out (rows, sparse_width) += word (rows, 64) × weights (64, sparse_width). */
+    void (*sparse_accumulate)(sparse_word word, const float *weights, float *out, size_t stride);
+} kernel_table;
+
+extern const kernel_table kernels_baseline, kernels_avx2, kernels_avx512;
+
+#endif

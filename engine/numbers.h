@@ -1,0 +1,30 @@
+/* Arithmetic on sizes. */
+#ifndef HEED_ENGINE_NUMBERS_H
+#define HEED_ENGINE_NUMBERS_H
+
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* -1, 0 or 1, as qsort wants it. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+enum { CACHE_LINE = 64, LINE_FLOATS = CACHE_LINE / sizeof(float) };
+
+static inline size_t min_size(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static inline size_t max_size(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+static inline size_t divide_up(size_t size, size_t step) {
+    return (size + step - 1) / step;
+}
+
+static inline size_t round_up(size_t size, size_t step) {
+    return divide_up(size, step) * step;
+}
+
+#endif

@@ -1,0 +1,30 @@
+/* Passes progress and notices to the caller's callbacks. Any thread may call these. */
+#ifndef HEED_ENGINE_PROGRESS_H
+#define HEED_ENGINE_PROGRESS_H
+
+#include "engine/error.h"
+
+#include <heed/runtime.h>
+
+typedef struct {
+    const heed_runtime *runtime;
+    heed_progress state;
+    double work_done, work_total;
+    double started, reported; /* wall-clock seconds */
+} progress_meter;
+
+/* `work_total` is in any measure that tracks time, such as bytes of input. */
+progress_meter progress_start(const heed_runtime *runtime, const char *stage, const char *unit,
+                              double work_total);
+
+/* Counts `units` for the rate, and `work` towards the total. */
+void progress_add(progress_meter *meter, size_t units, double work);
+
+/* Takes work that turned out not to be needed off the total. */
+void progress_forgo(progress_meter *meter, double work);
+
+void progress_finish(progress_meter *meter);
+
+PRINTF_LIKE(2) void notify(const heed_runtime *runtime, const char *format, ...);
+
+#endif

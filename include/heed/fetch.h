@@ -1,0 +1,17 @@
+/* Pretrained weights and data sets, downloaded once into the user's cache folder:
+ * $XDG_CACHE_HOME/heed, or ~/.cache/heed. */
+#ifndef HEED_FETCH_H
+#define HEED_FETCH_H
+
+#include <heed/runtime.h>
+
+typedef struct {
+    char text[4097];
+} heed_path;
+
+/* Downloads what is missing of `name`, checks it against its published digest, and gives its
+ * path. The names are vgg16, vgg16-keras, imagenette, and mnist, which is a folder of IDX files. */
+heed_status heed_fetch(const char *name, heed_path *path, const heed_runtime *runtime,
+                       heed_error *error);
+
+#endif
