@@ -1,0 +1,132 @@
+#include "cli/command.h"
+
+#include "cli/display.h"
+#include "engine/numbers.h"
+
+#include <argp.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_OPTIONS = 40, FIRST_KEY = 256, MAX_THREADS = 4096 };
+
+typedef struct {
+    const char *operand_names;
+    setting options[MAX_OPTIONS];
+    bool given[MAX_OPTIONS];
+    size_t option_count;
+    invocation call;
+} parse_state;
+
+static void add_options(parse_state *parse, const setting *options) {
+    for (; options && options->name; options++)
+        parse->options[parse->option_count++] = *options;
+}
+
+static void check_complete(const parse_state *parse, struct argp_state *state) {
+    const char *names = parse->operand_names;
+    const size_t allowed = !names ? 0 : strstr(names, "...") ? SIZE_MAX : 1;
+    if (parse->call.operand_count > allowed)
+        argp_error(state, "unexpected argument '%s'", parse->call.operands[allowed]);
+    if (names && parse->call.operand_count == 0)
+        argp_error(state, "missing %s", names);
+    for (size_t i = 0; i < parse->option_count; i++)
+        if (parse->options[i].required && !parse->given[i])
+            argp_error(state, "missing --%s %s", parse->options[i].name,
+                       parse->options[i].value_name);
+}
+
+static error_t on_argument(int key, char *value, struct argp_state *state) {
+    parse_state *parse = state->input;
+    const size_t option = (size_t)key - FIRST_KEY;
+    heed_error error;
+    if (key == ARGP_KEY_ARGS) {
+        parse->call.operands = (const char *const *)state->argv + state->next;
+        parse->call.operand_count = (size_t)(state->argc - state->next);
+    } else if (key == ARGP_KEY_SUCCESS) {
+        check_complete(parse, state);
+    } else if (option < parse->option_count) {
+        parse->given[option] = true;
+        if (setting_assign(&parse->options[option], value, &error) != HEED_OK)
+            argp_error(state, "--%s", error.message);
+    } else {
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+invocation command_parse(int argc, char **argv, command_syntax syntax) {
+    static const char *const KERNELS[] = {"best", "baseline", "avx2", "avx512", NULL};
+    parse_state parse = {.operand_names = syntax.operands};
+    heed_runtime *runtime = &parse.call.runtime;
+    size_t threads = 0;
+    bool quiet = false;
+    add_options(&parse, syntax.options);
+    add_options(&parse, (setting[]){
+                            {"threads", "N", "Threads to use (default: one for each core)",
+                             .count = &threads},
+                            {"kernels", "SET", "best (default), avx512, avx2 or baseline",
+                             .choice = &runtime->isa, .choices = KERNELS},
+                            {"quiet", NULL, "Show no progress", .flag = &quiet},
+                            {0},
+                        });
+
+    struct argp_option options[MAX_OPTIONS + 1] = {0};
+    for (size_t i = 0; i < parse.option_count; i++) /* a group each keeps them in this order */
+        options[i] = (struct argp_option){.name = parse.options[i].name,
+                                          .key = FIRST_KEY + (int)i,
+                                          .arg = parse.options[i].value_name,
+                                          .doc = parse.options[i].help,
+                                          .group = 1 + (int)i};
+    const struct argp parser = {
+        .options = options, .parser = on_argument, .args_doc = syntax.operands, .doc = syntax.help};
+    argp_parse(&parser, argc, argv, 0, NULL, &parse);
+    if (threads > MAX_THREADS) {
+        fprintf(stderr, "%s: --threads must be at most %d\n", argv[0], MAX_THREADS);
+        exit(EXIT_USAGE);
+    }
+
+    runtime->threads = (int)threads;
+    runtime->on_progress = quiet ? NULL : display_progress;
+    runtime->on_notice = display_notice;
+    return parse.call;
+}
+
+typedef struct {
+    const command *commands, *chosen;
+    int position;
+} dispatch_state;
+
+static error_t on_command_name(int key, char *value, struct argp_state *state) {
+    dispatch_state *dispatch = state->input;
+    if (key == ARGP_KEY_NO_ARGS)
+        argp_state_help(state, stderr, ARGP_HELP_SHORT_USAGE | ARGP_HELP_LONG | ARGP_HELP_EXIT_ERR);
+    if (key != ARGP_KEY_ARG)
+        return ARGP_ERR_UNKNOWN;
+    for (dispatch->chosen = dispatch->commands; dispatch->chosen->name; dispatch->chosen++)
+        if (strcmp(dispatch->chosen->name, value) == 0)
+            break;
+    if (!dispatch->chosen->name)
+        argp_error(state, "unknown command '%s'", value);
+    dispatch->position = state->next - 1;
+    state->next = state->argc; /* the rest is the command's */
+    return 0;
+}
+
+heed_status command_dispatch(int argc, char **argv, const char *help, const command *commands,
+                             heed_error *error) {
+    struct argp_option listing[MAX_OPTIONS + 1] = {0};
+    for (int i = 0; commands[i].name; i++)
+        listing[i] = (struct argp_option){.name = commands[i].name,
+                                          .flags = OPTION_DOC | OPTION_NO_USAGE,
+                                          .doc = commands[i].summary,
+                                          .group = 1 + i};
+    const struct argp parser = {
+        .options = listing, .parser = on_command_name, .args_doc = "COMMAND ...", .doc = help};
+    dispatch_state dispatch = {.commands = commands, .chosen = commands};
+    argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &dispatch);
+
+    char name[64];
+    snprintf(name, sizeof name, "%s %s", argv[0], dispatch.chosen->name);
+    argv[dispatch.position] = name;
+    return dispatch.chosen->run(argc - dispatch.position, argv + dispatch.position, error);
+}

@@ -1,0 +1,45 @@
+/* What every command shares: options through argp, progress on stderr, and the exit status. */
+#ifndef HEED_CLI_COMMAND_H
+#define HEED_CLI_COMMAND_H
+
+#include "io/settings.h"
+
+#include <heed/runtime.h>
+
+enum { EXIT_USAGE = 2 };
+
+/* argv[0] is the command's full name, such as "heed train". */
+typedef heed_status command_function(int argc, char **argv, heed_error *error);
+
+typedef struct {
+    const char *name, *summary;
+    command_function *run;
+} command;
+
+typedef struct {
+    const char *operands; /* such as "IMAGE..."; NULL for none */
+    const char *help;     /* a summary, then \v, then what follows the options */
+    const setting *options;
+} command_syntax;
+
+typedef struct {
+    heed_runtime runtime;
+    const char *const *operands; /* one, or with "..." at least one */
+    size_t operand_count;
+} invocation;
+
+/* Fills the options' targets, and adds --threads, --kernels and --quiet. Exits after --help, or on
+ * bad usage. */
+invocation command_parse(int argc, char **argv, command_syntax syntax);
+
+/* Runs the command that argv[1] names, from a list that ends with one that has no name. */
+heed_status command_dispatch(int argc, char **argv, const char *help, const command *commands,
+                             heed_error *error);
+
+#define SEED_OPTION(target)                                                                        \
+    { "seed", "N", "Seed for all random draws (default 0)", .seed = (target) }
+
+command_function classify_command, demo_command, design_command, evaluate_command, export_command,
+    extract_command, fetch_command, info_command, report_command, run_command, train_command;
+
+#endif

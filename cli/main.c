@@ -1,0 +1,42 @@
+#include "cli/command.h"
+#include "cli/display.h"
+
+#include <argp.h>
+#include <locale.h>
+#include <stdlib.h>
+
+static const command COMMANDS[] = {
+    {"fetch", "Download weights or a data set", fetch_command},
+    {0},
+};
+
+static void print_version(FILE *stream, struct argp_state *state) {
+    (void)state;
+    heed_kernel_info kernels;
+    heed_error error;
+    fprintf(stream, "heed %s\n", HEED_VERSION);
+    if (heed_describe_kernels(HEED_ISA_BEST, &kernels, &error) == HEED_OK)
+        fprintf(stream, "kernels: %s, with BLIS's %s microkernel (%zux%zu)\n", kernels.vector,
+                kernels.blis, kernels.tile_rows, kernels.tile_columns);
+}
+
+int main(int argc, char **argv) {
+    setlocale(LC_CTYPE,
+              "C.UTF-8"); /* libarchive converts members' names to the locale's encoding */
+    argp_program_version_hook = print_version;
+    argp_err_exit_status = EXIT_USAGE;
+    argv[0] = "heed";
+
+    heed_error error;
+    heed_status status = command_dispatch(
+        argc, argv,
+        "Computational studies of visual attention.\vStart with 'heed demo'. Every command takes "
+        "--help.",
+        COMMANDS, &error);
+    if (status == HEED_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        status = FAIL_ERRNO(&error, "standard output", "write");
+    if (status == HEED_OK)
+        return EXIT_SUCCESS;
+    display_notice(error.message, NULL);
+    return status == HEED_BAD_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
+}

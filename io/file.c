@@ -1,0 +1,163 @@
+#include "io/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <unistr.h>
+
+file_path path_format(const char *format, ...) {
+    file_path path;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path.text, sizeof path.text, format, arguments);
+    va_end(arguments);
+    return path;
+}
+
+file_path path_join(const char *folder, const char *name) {
+    if (name[0] == '/' || folder[0] == '\0' || strcmp(folder, ".") == 0)
+        return path_format("%s", name);
+    return path_format("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
+}
+
+const char *path_base(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+file_path path_parent(const char *path) {
+    const int length = (int)(path_base(path) - path);
+    return length == 0 ? path_format(".") : path_format("%.*s", length > 1 ? length - 1 : 1, path);
+}
+
+bool path_has_suffix(const char *path, const char *const *suffixes) {
+    const size_t length = strlen(path);
+    for (; *suffixes; suffixes++)
+        if (length >= strlen(*suffixes) &&
+            strcasecmp(path + length - strlen(*suffixes), *suffixes) == 0)
+            return true;
+    return false;
+}
+
+bool path_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+heed_status make_folders(const char *path, heed_error *error) {
+    file_path partial = path_format("%s/", path);
+    for (char *slash = partial.text; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (mkdir(partial.text, 0777) != 0 && errno != EEXIST)
+            return FAIL_ERRNO(error, partial.text, "make the folder");
+    }
+    return HEED_OK;
+}
+
+static void close_descriptor(void *descriptor) {
+    close(*(int *)descriptor);
+}
+
+heed_status file_open(arena *owner, const char *path, int flags, int *descriptor,
+                      heed_error *error) {
+    int *kept = ARENA_NEW(owner, int, 1);
+    TRY(arena_check(owner, error));
+    *descriptor = *kept = open(path, flags | O_CLOEXEC, 0666);
+    if (*kept < 0)
+        return FAIL_ERRNO(error, path, "open");
+    return arena_adopt(owner, kept, close_descriptor, error);
+}
+
+static void unmap(void *span) {
+    const byte_span *bytes = span;
+    munmap((void *)bytes->data, bytes->size);
+}
+
+heed_status file_map(arena *owner, const char *path, byte_span *bytes, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    int descriptor;
+    struct stat status;
+    TRY(file_open(&scratch, path, O_RDONLY | O_NONBLOCK, &descriptor, error));
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
+        return FAIL(error, HEED_BAD_INPUT, "%s: not a regular file", path);
+    if (status.st_size == 0)
+        return FAIL(error, HEED_BAD_INPUT, "%s: the file is empty", path);
+
+    byte_span *kept = ARENA_NEW(owner, byte_span, 1);
+    TRY(arena_check(owner, error));
+    void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, descriptor, 0);
+    if (data == MAP_FAILED)
+        return FAIL_ERRNO(error, path, "map");
+    *bytes = *kept = (byte_span){data, (size_t)status.st_size};
+    return arena_adopt(owner, kept, unmap, error);
+}
+
+heed_status file_read(const char *path, size_t limit, buffer *bytes, heed_error *error) {
+    enum { CHUNK = 64 << 10 };
+    SCOPED_ARENA(scratch);
+    int descriptor;
+    TRY(file_open(&scratch, path, O_RDONLY, &descriptor, error));
+    for (const size_t start = bytes->size; bytes->size - start <= limit;) {
+        TRY(buffer_reserve(bytes, CHUNK, error));
+        const ssize_t got = read(descriptor, buffer_end(bytes), CHUNK);
+        if (got < 0)
+            return FAIL_ERRNO(error, path, "read");
+        if (got == 0) {
+            *(char *)buffer_end(bytes) = '\0';
+            return HEED_OK;
+        }
+        bytes->size += (size_t)got;
+    }
+    return FAIL(error, HEED_BAD_INPUT, "%s: larger than the limit of %zu MiB", path, limit >> 20);
+}
+
+heed_status file_read_text(arena *owner, const char *path, char **text, heed_error *error) {
+    static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
+    buffer *bytes;
+    TRY(buffer_create(owner, &bytes, error));
+    TRY(file_read(path, 64 << 20, bytes, error));
+    *text = bytes->data;
+    if (strlen(*text) != bytes->size || u8_check(bytes->data, bytes->size))
+        return FAIL(error, HEED_BAD_INPUT, "%s: not UTF-8 text; save it with that encoding", path);
+    if (strncmp(*text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        *text += strlen(BYTE_ORDER_MARK);
+    return HEED_OK;
+}
+
+static void discard_draft(void *file) {
+    output_file *output = file;
+    if (output->stream) {
+        fclose(output->stream);
+        unlink(output->draft.text);
+    }
+}
+
+heed_status output_open(arena *owner, const char *path, output_file **output, heed_error *error) {
+    output_file *file = *output = ARENA_NEW(owner, output_file, 1);
+    TRY(arena_adopt(owner, file, discard_draft, error));
+    TRY(make_folders(path_parent(path).text, error));
+    file->path = path_format("%s", path);
+    file->draft = path_format("%s.part", path);
+    file->stream = fopen(file->draft.text, "we");
+    return file->stream ? HEED_OK : FAIL_ERRNO(error, path, "write");
+}
+
+heed_status output_commit(output_file *output, heed_error *error) {
+    if (fflush(output->stream) != 0 || ferror(output->stream) ||
+        fsync(fileno(output->stream)) != 0 || rename(output->draft.text, output->path.text) != 0)
+        return FAIL_ERRNO(error, output->path.text, "write");
+    fclose(output->stream);
+    output->stream = NULL;
+    return HEED_OK;
+}
+
+heed_status file_write(const char *path, const void *data, size_t size, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    output_file *output;
+    TRY(output_open(&scratch, path, &output, error));
+    fwrite(data, 1, size, output->stream);
+    return output_commit(output, error);
+}

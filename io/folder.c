@@ -1,0 +1,130 @@
+#include "io/folder.h"
+
+#include "engine/progress.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <time.h>
+
+enum { RECORD_FORMAT = 1 };
+
+heed_status folder_open(arena *owner, const char *path, folder_policy policy,
+                        const heed_runtime *runtime, output_folder *folder, heed_error *error) {
+    if (!path || !*path)
+        return FAIL(error, HEED_BAD_ARGUMENT, "no output folder was given");
+    *folder = (output_folder){
+        .path = arena_printf(owner, "%s", path), .policy = policy, .runtime = runtime};
+    TRY(arena_check(owner, error));
+    if (policy == FOLDER_PREVIEW)
+        return HEED_OK;
+
+    int lock; /* a file, since NFS locks only what is open for writing */
+    TRY(make_folders(path, error));
+    TRY(file_open(owner, path_join(path, ".lock").text, O_RDWR | O_CREAT, &lock, error));
+    if (flock(lock, LOCK_EX | LOCK_NB) == 0)
+        return HEED_OK;
+    if (errno == EWOULDBLOCK)
+        return FAIL(error, HEED_CONFLICT, "%s: another heed is writing there", path);
+    return FAIL_ERRNO(error, path, "lock");
+}
+
+static void choose_aside(output_folder *folder) {
+    char stamp[32];
+    const time_t now = time(NULL);
+    strftime(stamp, sizeof stamp, "superseded/%Y-%m-%d-%H%M%S", localtime_r(&now, &(struct tm){0}));
+    folder->aside = path_join(folder->path, stamp);
+    for (int copy = 2; path_exists(folder->aside.text); copy++)
+        folder->aside = path_join(folder->path, path_format("%s-%d", stamp, copy).text);
+    notify(folder->runtime, "moving superseded results to %s", folder->aside.text);
+}
+
+heed_status folder_set_aside(output_folder *folder, const char *name, heed_error *error) {
+    const file_path from = path_join(folder->path, name);
+    if (folder->policy == FOLDER_PREVIEW || !path_exists(from.text))
+        return HEED_OK;
+    if (!folder->aside.text[0])
+        choose_aside(folder);
+    const file_path to = path_join(folder->aside.text, name);
+    TRY(make_folders(path_parent(to.text).text, error));
+    return rename(from.text, to.text) == 0 ? HEED_OK : FAIL_ERRNO(error, from.text, "move aside");
+}
+
+heed_status record_read(arena *owner, const char *path, json_t **recipe, json_t **result,
+                        heed_error *error) {
+    json_t *record;
+    int format;
+    TRY(document_read(owner, path, &record, error));
+    TRY(document_unpack(record, path, error, "{s:i}", "format", &format));
+    if (format != RECORD_FORMAT)
+        return FAIL(error, HEED_BAD_INPUT, "%s: format %d needs a newer heed; this one reads %d",
+                    path, format, RECORD_FORMAT);
+    *result = NULL;
+    return document_unpack(record, path, error, "{s:o, s?o}", "recipe", recipe, "result", result);
+}
+
+heed_status product_finish(const output_folder *folder, const product *made, json_t *result,
+                           heed_error *error) {
+    SCOPED_ARENA(scratch);
+    json_t *record;
+    TRY(document_pack(&scratch, &record, error, "{s:i, s:s, s:O, s:O*}", "format", RECORD_FORMAT,
+                      "heed", HEED_VERSION, "recipe", made->recipe, "result", result));
+    return document_write(path_join(folder->path, made->record).text, record, error);
+}
+
+/* The first of the product's files that exists, or that is missing; NULL if there is none. */
+static const char *find_file(const output_folder *folder, const product *wanted, bool existing) {
+    for (const char *const *name = wanted->files; *name; name++)
+        if (path_exists(path_join(folder->path, *name).text) == existing)
+            return *name;
+    return NULL;
+}
+
+static heed_status refuse(const char *path, json_t *old_recipe, json_t *new_recipe,
+                          heed_error *error) {
+    static const char ADVICE[] = "choose another output folder, or remove it";
+    if (!old_recipe)
+        return FAIL(error, HEED_CONFLICT, "%s: exists, with no record of how it was made; %s", path,
+                    ADVICE);
+    const char *key;
+    json_t *value;
+    json_object_foreach (new_recipe, key, value) {
+        const json_t *old = json_object_get(old_recipe, key);
+        if (json_equal(old, value))
+            continue;
+        if (json_is_array(value) || json_is_object(value))
+            return FAIL(error, HEED_CONFLICT, "%s: was made with other %s; %s", path, key, ADVICE);
+        return FAIL(error, HEED_CONFLICT, "%s: was made with %s %s, not %s; %s", path, key,
+                    document_describe(old).text, document_describe(value).text, ADVICE);
+    }
+    return FAIL(error, HEED_CONFLICT, "%s: was made with other settings; %s", path, ADVICE);
+}
+
+/* The record goes last: if this is cut short, the next claim still sees the files as stale. */
+static heed_status supersede(output_folder *folder, const product *wanted, heed_error *error) {
+    for (const char *const *name = wanted->files; *name; name++)
+        TRY(folder_set_aside(folder, *name, error));
+    return folder_set_aside(folder, wanted->record, error);
+}
+
+heed_status product_claim(arena *owner, output_folder *folder, const product *wanted,
+                          json_t **result, heed_error *error) {
+    const file_path record = path_join(folder->path, wanted->record);
+    json_t *recipe = NULL, *recorded = NULL;
+    if (path_exists(record.text))
+        TRY(record_read(owner, record.text, &recipe, &recorded, error));
+    const bool same = json_equal(recipe, wanted->recipe);
+    *result = same && !find_file(folder, wanted, false) ? recorded : NULL;
+    if (*result || folder->policy == FOLDER_PREVIEW)
+        return HEED_OK;
+
+    const char *existing = find_file(folder, wanted, true);
+    if (!same && (existing || (recorded && !wanted->files[0]))) {
+        if (folder->policy == FOLDER_PROTECT)
+            return refuse(existing ? path_join(folder->path, existing).text : record.text, recipe,
+                          wanted->recipe, error);
+        TRY(supersede(folder, wanted, error));
+    }
+    return product_finish(folder, wanted, NULL, error);
+}

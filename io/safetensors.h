@@ -1,0 +1,30 @@
+/* Safetensors files: an 8-byte length, a JSON header, then the tensors' bytes. */
+#ifndef HEED_IO_SAFETENSORS_H
+#define HEED_IO_SAFETENSORS_H
+
+#include "io/document.h"
+#include "io/shape.h"
+
+/* Float32, in C order. */
+typedef struct {
+    const float *data;
+    array_shape shape;
+} tensor;
+
+typedef struct {
+    const char *path;
+    json_t *header;
+    byte_span payload;
+} safetensors_file;
+
+/* Maps the file for the arena's lifetime. */
+heed_status safetensors_open(arena *owner, const char *path, safetensors_file *file,
+                             heed_error *error);
+
+bool safetensors_has(const safetensors_file *file, const char *name);
+
+/* The tensor points into the file, or into the arena if the file leaves it unaligned. */
+heed_status safetensors_get(arena *owner, const safetensors_file *file, const char *name,
+                            tensor *found, heed_error *error);
+
+#endif

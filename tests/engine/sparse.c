@@ -1,0 +1,82 @@
+#include "engine/sparse.h"
+#include "tests/support/support.h"
+
+enum { DEPTH = 3 * 56 * 64 / 2, COLUMNS = 300, WORDS = DEPTH / WORD_BITS };
+
+static sparse_vector *pack_rows(const float *dense, size_t rows) {
+    sparse_vector *vectors = NEW(sparse_vector, rows);
+    for (size_t row = 0; row < rows; row++) {
+        uint64_t *masks = NEW(uint64_t, WORDS);
+        float *values = NEW(float, DEPTH);
+        sparse_pack(dense + row * DEPTH, WORDS, masks, values);
+        vectors[row] = (sparse_vector){masks, values};
+    }
+    return vectors;
+}
+
+static float *plain_product(const float *in, const float *scales, const float *weights,
+                            const float *bias, size_t rows) {
+    float *out = NEW(float, rows *COLUMNS);
+    for (size_t row = 0; row < rows; row++)
+        for (size_t column = 0; column < COLUMNS; column++) {
+            double sum = bias[column];
+            for (size_t k = 0; k < DEPTH; k++)
+                sum += (double)in[row * DEPTH + k] * scales[k] * weights[column * DEPTH + k];
+            out[row * COLUMNS + column] = (float)sum;
+        }
+    return out;
+}
+
+static float *kernel_product(const kernel_set *kernels, const sparse_matrix *in,
+                             const float *weights, const float *bias) {
+    /* Packing the transpose and turning it over tests both ways to fill panels. */
+    const size_t width = kernels->vector->sparse_width;
+    panel_matrix turned = panels_create(test_arena, COLUMNS, DEPTH, width);
+    panel_matrix packed = panels_create(test_arena, DEPTH, COLUMNS, width);
+    for (size_t panel = 0; panel < panels_count(&turned); panel++)
+        panels_fill(&turned, panel, (strided_matrix){weights, DEPTH, 1}, NULL);
+    for (size_t panel = 0; panel < panels_count(&packed); panel++)
+        panels_fill_transposed(&packed, panel, &turned);
+
+    float *out = NEW(float, in->rows *COLUMNS);
+    dense_strip *strip = NEW(dense_strip, 1);
+    for (size_t left = 0; left < COLUMNS; left += STRIP_COLUMNS) {
+        sparse_multiply(kernels, in, &packed, bias, left / STRIP_COLUMNS, strip);
+        for (size_t row = 0; row < in->rows; row++)
+            memcpy(out + row * COLUMNS + left, strip->at[row],
+                   min_size(STRIP_COLUMNS, COLUMNS - left) * sizeof(float));
+    }
+    return out;
+}
+
+Test(sparse, product_matches_plain_loops_on_every_instruction_set) {
+    const struct {
+        size_t rows;
+        double density;
+    } cases[] = {{1, 0.2}, {37, 1}, {5, 0}, {SPARSE_MAX_ROWS, 0.15}};
+    const float *weights = random_floats((size_t)COLUMNS * DEPTH, 1, 1);
+    const float *bias = random_floats(COLUMNS, 1, 2), *scales = random_floats(DEPTH, 0.8, 3);
+    kernel_set sets[HEED_ISA_AVX512];
+    const size_t set_count = every_kernel_set(sets);
+    sparse_matrix in = sparse_create(test_arena, DEPTH);
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const size_t rows = cases[i].rows;
+        const float *dense = random_floats(rows * DEPTH, cases[i].density, 4);
+        const float *expected = plain_product(dense, scales, weights, bias, rows);
+        sparse_gather(&in, pack_rows(dense, rows), rows, scales);
+        for (size_t set = 0; set < set_count; set++) {
+            const float *actual = kernel_product(&sets[set], &in, weights, bias);
+            cr_assert(relative_error(actual, expected, rows * COLUMNS) < 5e-6, "%s, case %zu",
+                      sets[set].vector->name, i);
+        }
+    }
+}
+
+Test(sparse, packing_loses_nothing) {
+    float *dense = random_floats(DEPTH, 0.15, 5), *restored = NEW(float, DEPTH);
+    dense[0] = 1e-45f;
+    dense[DEPTH - 1] = -3e38f;
+    sparse_unpack(*pack_rows(dense, 1), WORDS, restored);
+    cr_assert_arr_eq(restored, dense, DEPTH * sizeof(float));
+}
