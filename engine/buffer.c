@@ -9,9 +9,16 @@ static void release_adopted(void *bytes) {
     buffer_release(bytes);
 }
 
+heed_status buffers_create(arena *owner, size_t count, buffer **created, heed_error *error) {
+    *created = ARENA_NEW(owner, buffer, count);
+    TRY(arena_check(owner, error));
+    for (size_t i = 0; i < count; i++)
+        TRY(arena_adopt(owner, *created + i, release_adopted, error));
+    return HEED_OK;
+}
+
 heed_status buffer_create(arena *owner, buffer **created, heed_error *error) {
-    *created = ARENA_NEW(owner, buffer, 1);
-    return arena_adopt(owner, *created, release_adopted, error);
+    return buffers_create(owner, 1, created, error);
 }
 
 heed_status buffer_reserve(buffer *bytes, size_t extra, heed_error *error) {

@@ -15,6 +15,9 @@ typedef struct {
 /* An empty buffer that is released with the arena. */
 heed_status buffer_create(arena *owner, buffer **created, heed_error *error);
 
+/* An array of them. */
+heed_status buffers_create(arena *owner, size_t count, buffer **created, heed_error *error);
+
 /* Makes room for `extra` bytes at buffer_end, without changing the size. May move the data. */
 heed_status buffer_reserve(buffer *bytes, size_t extra, heed_error *error);
 

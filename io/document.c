@@ -1,8 +1,12 @@
 #include "io/document.h"
 
-#include <stdarg.h>
+#include "io/checksum.h"
 
-static void release_document(void *document) {
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+void document_release(void *document) {
     json_decref(document);
 }
 
@@ -15,7 +19,7 @@ heed_status document_pack(arena *owner, json_t **document, heed_error *error, co
     va_end(arguments);
     if (!*document)
         return FAIL(error, HEED_BAD_ARGUMENT, "cannot record a path or setting: %s", cause.text);
-    return arena_adopt(owner, *document, release_document, error);
+    return arena_adopt(owner, *document, document_release, error);
 }
 
 heed_status document_unpack(json_t *document, const char *path, heed_error *error,
@@ -35,7 +39,7 @@ heed_status document_parse(arena *owner, byte_span bytes, const char *path, json
     *document = json_loadb((const char *)bytes.data, bytes.size, JSON_REJECT_DUPLICATES, &cause);
     if (!*document)
         return FAIL(error, HEED_BAD_INPUT, "%s: damaged JSON: %s", path, cause.text);
-    return arena_adopt(owner, *document, release_document, error);
+    return arena_adopt(owner, *document, document_release, error);
 }
 
 heed_status document_read(arena *owner, const char *path, json_t **document, heed_error *error) {
@@ -56,6 +60,15 @@ heed_status document_write(const char *path, const json_t *document, heed_error 
 
 heed_status document_append(json_t *array, json_t *value, heed_error *error) {
     return json_array_append_new(array, value) == 0 ? HEED_OK : FAIL_MEMORY(error);
+}
+
+heed_status document_checksum(const json_t *document, uint64_t *sum, heed_error *error) {
+    char *text = json_dumps(document, JSON_COMPACT | JSON_SORT_KEYS);
+    if (!text)
+        return FAIL_MEMORY(error);
+    *sum = checksum(text, strlen(text), 0);
+    free(text);
+    return HEED_OK;
 }
 
 value_text document_describe(const json_t *value) {

@@ -25,6 +25,12 @@ heed_status document_write(const char *path, const json_t *document, heed_error 
 /* Appends a new value, such as json_real(x), to an array. */
 heed_status document_append(json_t *array, json_t *value, heed_error *error);
 
+/* Equal documents have equal checksums. */
+heed_status document_checksum(const json_t *document, uint64_t *sum, heed_error *error);
+
+/* json_decref, for arena_adopt. */
+void document_release(void *document);
+
 /* A value as short text for people, cut to fit. Strings lose their quotes. */
 typedef struct {
     char text[256];

@@ -46,15 +46,8 @@ typedef struct {
 
 static size_t on_data(char *data, size_t size, size_t count, void *state) {
     transfer *job = state;
-    for (size_t written = 0; written < size * count;) {
-        const ssize_t step = write(job->draft, data + written, size * count - written);
-        if (step < 0) {
-            job->status = FAIL_ERRNO(job->error, job->path, "write");
-            return 0;
-        }
-        written += (size_t)step;
-    }
-    return size * count;
+    job->status = descriptor_write(job->draft, data, size * count, job->path, job->error);
+    return job->status == HEED_OK ? size * count : 0;
 }
 
 static int on_progress(void *state, curl_off_t total, curl_off_t done, curl_off_t upload_total,

@@ -47,6 +47,11 @@ bool path_exists(const char *path) {
     return access(path, F_OK) == 0;
 }
 
+bool path_is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 heed_status make_folders(const char *path, heed_error *error) {
     file_path partial = path_format("%s/", path);
     for (char *slash = partial.text; (slash = strchr(slash + 1, '/')); *slash = '/') {
@@ -69,6 +74,17 @@ heed_status file_open(arena *owner, const char *path, int flags, int *descriptor
     if (*kept < 0)
         return FAIL_ERRNO(error, path, "open");
     return arena_adopt(owner, kept, close_descriptor, error);
+}
+
+heed_status descriptor_write(int descriptor, const void *data, size_t size, const char *path,
+                             heed_error *error) {
+    for (size_t written = 0; written < size;) {
+        const ssize_t step = write(descriptor, (const char *)data + written, size - written);
+        if (step < 0)
+            return FAIL_ERRNO(error, path, "write");
+        written += (size_t)step;
+    }
+    return HEED_OK;
 }
 
 static void unmap(void *span) {

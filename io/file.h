@@ -34,12 +34,18 @@ bool path_has_suffix(const char *path, const char *const *suffixes);
 
 bool path_exists(const char *path);
 
+bool path_is_folder(const char *path);
+
 /* Makes the folder and any missing parents. */
 heed_status make_folders(const char *path, heed_error *error);
 
 /* Opens a descriptor that the arena closes. */
 heed_status file_open(arena *owner, const char *path, int flags, int *descriptor,
                       heed_error *error);
+
+/* Writes all of `data` to a descriptor that is open on `path`. */
+heed_status descriptor_write(int descriptor, const void *data, size_t size, const char *path,
+                             heed_error *error);
 
 /* Maps a regular file for reading, for the arena's lifetime. */
 heed_status file_map(arena *owner, const char *path, byte_span *bytes, heed_error *error);

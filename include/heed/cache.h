@@ -1,0 +1,46 @@
+/* Feature caches: images passed once through VGG16's convolutions, and kept by class. */
+#ifndef HEED_CACHE_H
+#define HEED_CACHE_H
+
+#include <heed/runtime.h>
+
+typedef enum {
+    HEED_RESIZE_CROP = 0, /* torchvision's: the short side to 256, then the central 224 */
+    HEED_RESIZE_SQUASH,   /* the gain paper's: straight to 224×224, by nearest neighbour */
+} heed_resize;
+
+/* "crop", "squash", and then NULL. */
+extern const char *const HEED_RESIZE_NAMES[];
+
+/* Zero gives each optional field its default. */
+typedef struct {
+    const char *const *inputs; /* archives, which may hold archives, and folders */
+    size_t input_count;
+    const char *out;    /* the cache, a folder */
+    const char *model;  /* "vgg16" (the default), "vgg16-keras", or a weights file */
+    const char *labels; /* a label file, for images whose path holds no WordNet id */
+    const char *match;  /* a shell pattern: only members whose path matches it are read */
+    heed_resize resize;
+} heed_extract_options;
+
+typedef struct {
+    size_t images, classes;
+    size_t skipped; /* images that could not be decoded; the cache's skipped.csv names them */
+    double density; /* the share of features that are not zero */
+} heed_cache_summary;
+
+/* Makes the cache, resuming an unfinished one. A finished one with the same inputs and settings
+ * is left as it is; one with others gives HEED_CONFLICT. Skipping more than 1% of the images gives
+ * HEED_BAD_INPUT, although the cache of the rest is finished. */
+heed_status heed_extract(const heed_extract_options *options, heed_cache_summary *summary,
+                         const heed_runtime *runtime, heed_error *error);
+
+/* Reads the whole cache, and checks every checksum. */
+heed_status heed_cache_verify(const char *cache, heed_error *error);
+
+/* Writes features.npy (N, 7, 7, 512) float32, labels.npy (N) int64 and names.txt into the folder
+ * `out`, ordered by class and then by name. */
+heed_status heed_cache_export(const char *cache, const char *out, const heed_runtime *runtime,
+                              heed_error *error);
+
+#endif

@@ -1,0 +1,15 @@
+/* ImageNet's classes. A label is an index into the 1,000 sorted WordNet ids. */
+#ifndef HEED_CLASSES_H
+#define HEED_CLASSES_H
+
+#include <stddef.h>
+
+enum { HEED_CLASS_COUNT = 1000 };
+
+/* Such as "n01440764". The strings are static. */
+const char *heed_class_id(size_t label);
+
+/* Such as "tench, Tinca tinca". */
+const char *heed_class_names(size_t label);
+
+#endif

@@ -1,0 +1,21 @@
+/* Classifying image files, with or without a gain. */
+#ifndef HEED_CLASSIFY_H
+#define HEED_CLASSIFY_H
+
+#include <heed/cache.h>
+#include <heed/classes.h>
+
+/* Zero gives each optional field its default. */
+typedef struct {
+    const char *const *images; /* JPEG or PNG files */
+    size_t image_count;
+    const char *model; /* as for heed_extract */
+    const char *gain;  /* an NPY file of shape (7, 7, 512) */
+    heed_resize resize;
+} heed_classify_options;
+
+/* Fills the caller's `probabilities`, of shape (image_count, HEED_CLASS_COUNT). */
+heed_status heed_classify(const heed_classify_options *options, float *probabilities,
+                          const heed_runtime *runtime, heed_error *error);
+
+#endif

@@ -1,0 +1,36 @@
+/* Writing a feature cache.
+ *
+ * Features first go to a journal, under the checksum of their image's file, so that an interrupted
+ * extraction computes nothing twice. Finishing copies them out by class and name. That puts a task
+ * set's examples side by side on the disk, and makes the cache's bytes independent of threads,
+ * interruptions, and the order of the inputs. */
+#ifndef HEED_IO_CACHE_WRITER_H
+#define HEED_IO_CACHE_WRITER_H
+
+#include "io/cache.h"
+#include "io/journal.h"
+
+typedef struct {
+    const char *folder;
+    feature_origin origin;
+    array_shape shape;
+    journal store;
+    buffer *examples, *names, *skipped;
+} cache_writer;
+
+heed_status cache_writer_open(arena *owner, const char *folder, feature_origin origin,
+                              array_shape shape, cache_writer *writer, heed_error *error);
+
+/* Lists an example whose features are in the journal. */
+heed_status cache_writer_add(cache_writer *writer, const char *name, int label,
+                             const journal_piece *piece, heed_error *error);
+
+heed_status cache_writer_skip(cache_writer *writer, const char *name, const char *cause,
+                              heed_error *error);
+
+/* Writes the cache's files, and gives the result for its record. An example that was added twice
+ * is kept once. The journal stays, until the record is finished. */
+heed_status cache_writer_finish(arena *owner, cache_writer *writer, const heed_runtime *runtime,
+                                json_t **description, heed_error *error);
+
+#endif

@@ -1,0 +1,14 @@
+/* The ILSVRC 2012 devkit. Its class numbers are not the sorted order: meta.mat, read through matio,
+ * maps them to WordNet ids. */
+#ifndef HEED_IO_DEVKIT_H
+#define HEED_IO_DEVKIT_H
+
+#include "engine/buffer.h"
+
+/* Whether the path is a folder or an archive, as a devkit is, rather than a table. */
+bool devkit_fits(const char *path);
+
+/* Appends each validation image's label, as an int, in the images' order. */
+heed_status devkit_read(const char *path, buffer *labels, heed_error *error);
+
+#endif

@@ -1,0 +1,38 @@
+/* The files within an input: a folder, an archive through libarchive, or archives within those. */
+#ifndef HEED_IO_MEMBERS_H
+#define HEED_IO_MEMBERS_H
+
+#include "io/file.h"
+
+typedef struct member_reader member_reader;
+
+/* The strings last until the next member. */
+typedef struct {
+    const char *place; /* from the input down, such as "data/train.tar/n01440764.tar/a.JPEG" */
+    const char *name;  /* the end of `place`: its path within the innermost archive or folder */
+    size_t size;       /* 0 if the archive does not say */
+} member;
+
+/* Whether the name is that of a tar, compressed or not, or of a zip. */
+bool path_is_archive(const char *path);
+
+heed_status members_open(arena *owner, const char *path, member_reader **reader, heed_error *error);
+
+/* Sets found->place to NULL after the last member. A damaged or truncated archive is an error. */
+heed_status members_next(member_reader *reader, member *found, heed_error *error);
+
+/* Appends the current member's content, of at most `limit` bytes. */
+heed_status members_read(member_reader *reader, size_t limit, buffer *bytes, heed_error *error);
+
+/* How many of the input's bytes have been passed. */
+size_t members_position(const member_reader *reader);
+
+typedef struct {
+    size_t bytes;
+    uint64_t stamp; /* changes with any file's size or time, and with names within a folder */
+} input_summary;
+
+/* Looks an input over without reading it. */
+heed_status input_summarise(const char *path, input_summary *summary, heed_error *error);
+
+#endif

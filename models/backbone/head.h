@@ -1,0 +1,57 @@
+/* VGG2: logits = fc8(relu(fc7(relu(fc6(gain ⊙ z))))), and its gradient with respect to the gain.
+ *
+ * About four fifths of z and of both hidden layers are zero, and so are their gradients, so every
+ * product is sparse × dense. The weights are frozen and need no gradients. Called within a job,
+ * each pass spreads over any idle threads, and its results do not depend on them. */
+#ifndef HEED_MODELS_BACKBONE_HEAD_H
+#define HEED_MODELS_BACKBONE_HEAD_H
+
+#include "engine/sparse.h"
+#include "models/backbone/weights.h"
+
+enum { HEAD_BATCH = SPARSE_MAX_ROWS, LOGIT_STRIDE = 1024 };
+
+typedef enum { HEAD_FORWARD_ONLY, HEAD_TRAINABLE } head_use;
+
+/* Read-only once loaded, and shared by all threads: 0.46 GiB, or twice that if trainable. */
+typedef struct {
+    kernel_set kernels;
+    head_use use;
+    struct {
+        panel_matrix forward;  /* (inputs, outputs) */
+        panel_matrix backward; /* (outputs, inputs) */
+        float *bias;
+    } layers[HEAD_LAYERS];
+} vgg_head;
+
+/* One batch on its way through. */
+typedef struct {
+    sparse_matrix inputs[HEAD_LAYERS]; /* of each layer: gain ⊙ z, then fc6's and fc7's outputs */
+    sparse_matrix slopes[HEAD_LAYERS]; /* of the loss, by each layer's sums */
+    sparse_matrix features;            /* z */
+    float (*logits)[LOGIT_STRIDE];     /* (HEAD_BATCH, 1000), then zeros */
+} head_pass;
+
+heed_status head_load(arena *owner, const weights_file *weights, head_use use,
+                      const heed_runtime *runtime, vgg_head *head, heed_error *error);
+
+heed_status head_passes(arena *owner, const vgg_head *head, size_t count, head_pass **passes,
+                        heed_error *error);
+
+/* Fills pass->logits for up to HEAD_BATCH examples. `gain` (7, 7, 512) may be NULL. */
+void head_forward(const vgg_head *head, head_pass *pass, const sparse_vector *features,
+                  size_t count, const float *gain);
+
+/* After head_forward, with the logits replaced by the loss's slope for each of them: adds the
+ * loss's gradient to `gradient` (7, 7, 512). */
+void head_backward(const vgg_head *head, head_pass *pass, const sparse_vector *features,
+                   float *gradient);
+
+/* The label of the largest logit; of equal ones, the first. */
+size_t top_label(const float *logits);
+
+/* Replaces 1,000 logits with their probabilities, and returns the log of the sum of their
+ * exponentials. */
+double softmax(float *logits);
+
+#endif

@@ -1,0 +1,200 @@
+#include "models/backbone/stream.h"
+
+#include "engine/jobs.h"
+#include "engine/numbers.h"
+#include "engine/pipeline.h"
+#include "engine/progress.h"
+#include "io/checksum.h"
+
+#include <string.h>
+
+/* A slot closes early once it holds this much, so that huge files cannot swell the ring. */
+enum { MAX_READERS = 8, SLOT_BYTES = 8 << 20 };
+
+typedef struct {
+    file_path place;
+    size_t name_start;
+    int label;
+    size_t file_start, file_size;     /* in the slot's files */
+    size_t stored_start, stored_size; /* in the slot's features */
+    uint64_t key;                     /* the file's checksum */
+    const journal_piece *recalled;    /* its features, if an earlier run computed them */
+    bool skipped;
+    heed_error cause;
+} slot_image;
+
+typedef struct {
+    slot_image images[TRUNK_BATCH];
+    size_t count, input_bytes;
+    buffer *files, *features;
+} image_slot;
+
+typedef struct {
+    arena memory; /* of the current input */
+    sample_reader *samples;
+    size_t position;
+} input_reader;
+
+typedef struct {
+    const stream_plan *plan;
+    _Atomic size_t next_input;
+    input_reader readers[MAX_READERS];
+    image_slot *slots;
+    trunk_workspace *workspaces;
+    progress_meter meter;
+} feature_stream;
+
+static heed_status add_to_slot(image_slot *slot, const sample *found, heed_error *error) {
+    slot_image *image = &slot->images[slot->count++];
+    *image = (slot_image){.place = path_format("%s", found->place),
+                          .name_start = (size_t)(found->name - found->place),
+                          .label = found->label,
+                          .file_start = slot->files->size,
+                          .file_size = found->file.size,
+                          .skipped = found->oversized};
+    if (found->oversized)
+        error_write(&image->cause, "larger than the limit of %d MiB", MAX_IMAGE_BYTES >> 20);
+    return buffer_append(slot->files, found->file.data, found->file.size, error);
+}
+
+static heed_status read_one(input_reader *reader, image_slot *slot, heed_error *error) {
+    sample found;
+    TRY(samples_next(reader->samples, &found, error));
+    const size_t position = max_size(samples_position(reader->samples), reader->position);
+    slot->input_bytes += position - reader->position;
+    reader->position = position;
+    if (found.place)
+        return add_to_slot(slot, &found, error);
+    arena_release(&reader->memory);
+    *reader = (input_reader){0};
+    return HEED_OK;
+}
+
+/* A reader takes the next input when it finishes one, and a slot may span both. */
+static heed_status read_images(void *state, size_t reader_index, size_t slot_index, bool *ended,
+                               heed_error *error) {
+    feature_stream *stream = state;
+    const stream_plan *plan = stream->plan;
+    input_reader *reader = &stream->readers[reader_index];
+    image_slot *slot = &stream->slots[slot_index];
+    if (slot->files->capacity > 2 * SLOT_BYTES)
+        buffer_release(slot->files);
+    slot->count = slot->input_bytes = slot->files->size = slot->features->size = 0;
+    while (slot->count < TRUNK_BATCH && slot->files->size < SLOT_BYTES) {
+        if (!reader->samples) {
+            const size_t input = stream->next_input++;
+            *ended = input >= plan->input_count;
+            if (*ended)
+                break;
+            TRY(samples_open(&reader->memory, plan->inputs[input], plan->rules, &reader->samples,
+                             error));
+        }
+        TRY(read_one(reader, slot, error));
+    }
+    return HEED_OK;
+}
+
+static bool needs_features(const slot_image *image) {
+    return !image->skipped && !image->recalled;
+}
+
+static heed_status prepare(const stream_plan *plan, const image_slot *slot, slot_image *image,
+                           image_scratch *scratch, input_pixels *pixels, heed_error *error) {
+    const byte_span file = {(uint8_t *)slot->files->data + image->file_start, image->file_size};
+    image->key = checksum(file.data, file.size, 0);
+    image->recalled = journal_recall(&plan->writer->store, image->key);
+    if (!needs_features(image))
+        return HEED_OK;
+    const heed_status status = image_prepare(file, plan->resize, scratch, pixels, &image->cause);
+    image->skipped = status == HEED_BAD_INPUT;
+    if (status == HEED_OK || image->skipped)
+        return HEED_OK;
+    return FAIL(error, status, "%s: %s", image->place.text, image->cause.message);
+}
+
+static heed_status compute_features(void *state, size_t slot_index, size_t thread,
+                                    heed_error *error) {
+    feature_stream *stream = state;
+    image_slot *slot = &stream->slots[slot_index];
+    trunk_workspace *workspace = &stream->workspaces[thread];
+    size_t batch = 0;
+    for (slot_image *image = slot->images; image < slot->images + slot->count; image++) {
+        TRY(prepare(stream->plan, slot, image, &workspace->decoding, &workspace->pixels[batch],
+                    error));
+        batch += needs_features(image);
+    }
+    const float *features = trunk_run(stream->plan->trunk, workspace, batch);
+    for (slot_image *image = slot->images; image < slot->images + slot->count; image++) {
+        if (!needs_features(image))
+            continue;
+        image->stored_start = slot->features->size;
+        TRY(cache_encode(features, FEATURE_COUNT, slot->features, error));
+        image->stored_size = slot->features->size - image->stored_start;
+        features += FEATURE_COUNT;
+    }
+    return HEED_OK;
+}
+
+static heed_status write_image(feature_stream *stream, const image_slot *slot,
+                               const slot_image *image, heed_error *error) {
+    cache_writer *writer = stream->plan->writer;
+    const char *name = image->place.text + image->name_start;
+    if (image->skipped) {
+        notify(stream->meter.runtime, "skipped %s: %s", image->place.text, image->cause.message);
+        return cache_writer_skip(writer, image->place.text, image->cause.message, error);
+    }
+    if (image->recalled)
+        return cache_writer_add(writer, name, image->label, image->recalled, error);
+    journal_piece piece;
+    const byte_span stored = {(uint8_t *)slot->features->data + image->stored_start,
+                              image->stored_size};
+    TRY(journal_append(&writer->store, image->key, stored, &piece, error));
+    return cache_writer_add(writer, name, image->label, &piece, error);
+}
+
+static heed_status write_features(void *state, size_t slot_index, heed_error *error) {
+    feature_stream *stream = state;
+    const image_slot *slot = &stream->slots[slot_index];
+    size_t computed = 0;
+    for (size_t i = 0; i < slot->count; i++) {
+        TRY(write_image(stream, slot, &slot->images[i], error));
+        computed += needs_features(&slot->images[i]);
+    }
+    /* Recalled images take no time, and would flatter the estimate of what is left. */
+    if (computed > 0)
+        progress_add(&stream->meter, computed, (double)slot->input_bytes);
+    else
+        progress_forgo(&stream->meter, (double)slot->input_bytes);
+    return HEED_OK;
+}
+
+static void close_readers(void *state) {
+    feature_stream *stream = state;
+    for (size_t reader = 0; reader < MAX_READERS; reader++)
+        arena_release(&stream->readers[reader].memory);
+}
+
+heed_status stream_features(const stream_plan *plan, const heed_runtime *runtime,
+                            heed_error *error) {
+    feature_stream stream = {.plan = plan};
+    SCOPED_ARENA(scratch);
+    const size_t slot_count = pipeline_slot_count(runtime);
+    stream.slots = ARENA_NEW(&scratch, image_slot, slot_count);
+    TRY(arena_adopt(&scratch, &stream, close_readers, error));
+    TRY(trunk_workspaces(&scratch, plan->trunk, (size_t)team_size(runtime), &stream.workspaces,
+                         error));
+    for (size_t slot = 0; slot < slot_count; slot++) {
+        TRY(buffer_create(&scratch, &stream.slots[slot].files, error));
+        TRY(buffer_create(&scratch, &stream.slots[slot].features, error));
+    }
+
+    stream.meter = progress_start(runtime, "extract", "images", (double)plan->input_bytes);
+    const pipeline stages = {.readers = min_size(plan->input_count, MAX_READERS),
+                             .shared = &stream,
+                             .read = read_images,
+                             .transform = compute_features,
+                             .write = write_features};
+    TRY(pipeline_run(runtime, &stages, error));
+    progress_finish(&stream.meter);
+    return HEED_OK;
+}

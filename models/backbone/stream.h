@@ -1,0 +1,22 @@
+/* The extraction pipeline's stages: read → decode, resize, VGG1, pack → journal. */
+#ifndef HEED_MODELS_BACKBONE_STREAM_H
+#define HEED_MODELS_BACKBONE_STREAM_H
+
+#include "io/cache_writer.h"
+#include "io/samples.h"
+#include "models/backbone/trunk.h"
+
+typedef struct {
+    const char *const *inputs;
+    size_t input_count, input_bytes;
+    sample_rules rules;
+    heed_resize resize;
+    const vgg_trunk *trunk;
+    cache_writer *writer;
+} stream_plan;
+
+/* Gives every image of the inputs to the writer, as an example or as skipped. */
+heed_status stream_features(const stream_plan *plan, const heed_runtime *runtime,
+                            heed_error *error);
+
+#endif

@@ -1,0 +1,36 @@
+/* VGG1: pixels → features z, through the thirteen convolutions. */
+#ifndef HEED_MODELS_BACKBONE_TRUNK_H
+#define HEED_MODELS_BACKBONE_TRUNK_H
+
+#include "io/resize.h"
+#include "models/backbone/weights.h"
+
+/* A stage is the layers up to a pooling. */
+enum { TRUNK_BATCH = 12, TRUNK_STAGES = 5 };
+
+/* Read-only once loaded, and shared by all threads. */
+typedef struct {
+    kernel_set kernels;
+    convolution layers[TRUNK_LAYERS];
+    size_t source_channel[RGB];
+    float levels[RGB][UINT8_MAX + 1]; /* the network's input for each byte, by its channel */
+} vgg_trunk;
+
+/* One thread's memory, about 60 MiB. */
+typedef struct {
+    image_scratch decoding;
+    input_pixels *pixels;            /* (TRUNK_BATCH) */
+    float *stages[TRUNK_STAGES + 1]; /* each stage's input, and then the features */
+    float *between[2], *scratch;
+} trunk_workspace;
+
+heed_status trunk_load(arena *owner, const weights_file *weights, const heed_runtime *runtime,
+                       vgg_trunk *trunk, heed_error *error);
+
+heed_status trunk_workspaces(arena *owner, const vgg_trunk *trunk, size_t count,
+                             trunk_workspace **workspaces, heed_error *error);
+
+/* Runs the first `count` of the workspace's pixels, and returns z (count, 7, 7, 512) within it. */
+const float *trunk_run(const vgg_trunk *trunk, trunk_workspace *workspace, size_t count);
+
+#endif

@@ -1,0 +1,33 @@
+/* VGG16's parameters, from a safetensors file or from Keras's HDF5. */
+#ifndef HEED_MODELS_BACKBONE_WEIGHTS_H
+#define HEED_MODELS_BACKBONE_WEIGHTS_H
+
+#include "io/cache.h"
+#include "io/keras.h"
+#include "models/backbone/vgg16.h"
+
+#define DEFAULT_MODEL "vgg16"
+
+typedef struct {
+    const char *model; /* the name, or the file's absolute path */
+    const char *path;
+    weight_naming naming;
+    safetensors_file safetensors;
+    keras_file *keras;
+} weights_file;
+
+/* `model` is a name, which is fetched if need be, or a path; NULL for the default. Checks that
+ * every layer is there in its shape, but reads none. */
+heed_status weights_open(arena *owner, const char *model, const heed_runtime *runtime,
+                         weights_file *weights, heed_error *error);
+
+/* Opens the weights that made the cache, and checks that they are the same. `model` says where
+ * they are now; if NULL, where the cache says. */
+heed_status weights_open_for(arena *owner, const feature_cache *cache, const char *model,
+                             const heed_runtime *runtime, weights_file *weights, heed_error *error);
+
+/* Reads a layer, and refuses values that are not finite. `owner` holds any copy. */
+heed_status weights_read(arena *owner, const weights_file *weights, size_t layer, int threads,
+                         filter_bank *filters, heed_error *error);
+
+#endif
