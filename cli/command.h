@@ -39,6 +39,18 @@ heed_status command_dispatch(int argc, char **argv, const char *help, const comm
 #define SEED_OPTION(target)                                                                        \
     { "seed", "N", "Seed for all random draws (default 0)", .seed = (target) }
 
+#define MODEL_OPTION(target)                                                                       \
+    { "model", "M", "vgg16 (default), vgg16-keras, or a weights file", .text = (target) }
+
+#define MOVED_MODEL_OPTION(target)                                                                 \
+    { "model", "FILE", "The cache's weights, if their file has moved", .text = (target) }
+
+#define RESIZE_OPTION(target)                                                                      \
+    {                                                                                              \
+        "resize", "MODE", "crop (default) or squash", .choice = (target),                          \
+                                                      .choices = HEED_RESIZE_NAMES                 \
+    }
+
 command_function classify_command, demo_command, design_command, evaluate_command, export_command,
     extract_command, fetch_command, info_command, report_command, run_command, train_command;
 

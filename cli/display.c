@@ -42,7 +42,8 @@ void display_progress(const heed_progress *progress, void *unused) {
     if (progress->finished)
         fprintf(stderr, ", done in %s", format_duration(progress->seconds).text);
     else if (progress->share > 0)
-        fprintf(stderr, ", %.0f%%, %s left", 100 * progress->share,
+        fprintf(stderr, ", %.0f%%, %s%s left", 100 * progress->share,
+                progress->may_end_early ? "at most " : "",
                 format_duration(progress->seconds * (1 / progress->share - 1)).text);
     if (progress->finished || !terminal)
         fputc('\n', stderr);

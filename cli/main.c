@@ -6,6 +6,16 @@
 #include <stdlib.h>
 
 static const command COMMANDS[] = {
+    {"demo", "Run a small study on built-in pictures", demo_command},
+    {"run", "Run the whole gain study from a settings file", run_command},
+    {"extract", "Pass images through the convolutions, into a cache", extract_command},
+    {"design", "Find task sets that vary one property each", design_command},
+    {"train", "Train a gain for each task set", train_command},
+    {"evaluate", "Score a run's gains, in set and out of set", evaluate_command},
+    {"report", "Make the statistics, the figure and a page", report_command},
+    {"classify", "Give the top five classes of images", classify_command},
+    {"info", "Say what a cache, model or run holds", info_command},
+    {"export", "Write a cache as NPY files", export_command},
     {"fetch", "Download weights or a data set", fetch_command},
     {0},
 };

@@ -16,8 +16,9 @@ typedef struct {
     const char *stage; /* such as "extract" */
     const char *unit;  /* what `done` counts, such as "images" */
     size_t done;
-    double share;   /* of the stage that is complete, from 0 to 1; an estimate until the end */
-    double seconds; /* since the stage began */
+    double share;       /* of the stage that is complete, from 0 to 1; an estimate until the end */
+    double seconds;     /* since the stage began */
+    bool may_end_early; /* so the share is a lower bound */
     bool finished;
 } heed_progress;
 

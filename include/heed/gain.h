@@ -1,0 +1,94 @@
+/* Gain attention: design task sets, train a gain for each, and score the gains.
+ *
+ * All three work in a run folder. Each skips what is finished there, and gives HEED_CONFLICT rather
+ * than overwrite results made with other settings. In the options, `model` says where the caches'
+ * weights file is now, and is needed only if it has moved. */
+#ifndef HEED_GAIN_H
+#define HEED_GAIN_H
+
+#include <heed/runtime.h>
+
+#include <stdint.h>
+
+typedef enum { HEED_DIFFICULTY, HEED_SIZE, HEED_SIMILARITY, HEED_PROPERTY_COUNT } heed_property;
+
+/* "difficulty", "size" and "similarity", which also name the groups that vary them. */
+extern const char *const HEED_PROPERTY_NAMES[HEED_PROPERTY_COUNT];
+
+enum { HEED_NAME_SIZE = 128 }; /* of a set's or a group's name, with its NUL */
+
+typedef struct {
+    const char *train, *val; /* feature caches */
+    const char *out;         /* the run */
+    const char *const *sets; /* files of task sets to take instead of searching; may be none */
+    size_t sets_count;
+    const char *model;
+    uint64_t seed;
+} heed_design_options;
+
+/* What the sets of one group span. */
+typedef struct {
+    size_t sets;
+    double lowest[HEED_PROPERTY_COUNT], highest[HEED_PROPERTY_COUNT];
+} heed_group_range;
+
+/* A group for each property, and then all other sets. */
+enum { HEED_GROUP_COUNT = HEED_PROPERTY_COUNT + 1 };
+
+/* Writes classes.csv, similarity.npy and sets.csv. */
+heed_status heed_design(const heed_design_options *options,
+                        heed_group_range ranges[HEED_GROUP_COUNT], const heed_runtime *runtime,
+                        heed_error *error);
+
+typedef struct {
+    size_t epochs; /* at most */
+    size_t batch;
+    double lr;
+    double holdout; /* each class's share that decides when to stop; 0 runs all the epochs */
+    uint64_t seed;
+} heed_protocol;
+
+/* The paper's: 300 epochs, batches of 256, a rate of 3e-4, and a tenth held out. */
+heed_protocol heed_default_protocol(void);
+
+typedef struct {
+    const char *train;       /* a feature cache */
+    const char *const *sets; /* files of task sets, in heed's format or the authors' */
+    size_t sets_count;
+    const char *out; /* the run */
+    const char *model;
+    heed_protocol protocol;
+} heed_train_options;
+
+/* Adds the sets to the run's sets.csv, and writes gains/SET.npy and curves/SET.csv for each. An
+ * interrupted set resumes from at most half a minute before, with the same result. */
+heed_status heed_train(const heed_train_options *options, const heed_runtime *runtime,
+                       heed_error *error);
+
+typedef struct {
+    const char *run;
+    const char *val; /* a feature cache */
+    const char *out; /* for the results; NULL for the run itself */
+    const char *model;
+} heed_evaluate_options;
+
+/* Scores every set of the run, and writes results.csv and class-results.csv. */
+heed_status heed_evaluate(const heed_evaluate_options *options, const heed_runtime *runtime,
+                          heed_error *error);
+
+typedef enum { HEED_IN_SET, HEED_OUT_OF_SET, HEED_TEST_COUNT } heed_test;
+
+/* A row of results.csv. NaN stands for an empty cell, such as the similarity of a single class. */
+typedef struct {
+    char set[HEED_NAME_SIZE], group[HEED_NAME_SIZE];
+    double properties[HEED_PROPERTY_COUNT];
+    double base[HEED_TEST_COUNT], accuracy[HEED_TEST_COUNT]; /* means over classes */
+    double epochs;
+    double trials[HEED_TEST_COUNT]; /* the images behind each accuracy; see docs/formats.md */
+} heed_result;
+
+/* The caller frees *results. */
+heed_status heed_read_results(const char *path, heed_result **results, size_t *count,
+                              heed_error *error);
+
+#endif

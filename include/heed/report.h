@@ -1,0 +1,21 @@
+/* The gain study's statistics, figure and page. */
+#ifndef HEED_REPORT_H
+#define HEED_REPORT_H
+
+#include <heed/runtime.h>
+
+#include <stdint.h>
+
+typedef struct {
+    const char *results; /* results.csv; the page also shows what its run holds, if that is there */
+    const char *out;     /* a folder */
+    uint64_t seed;       /* for the bootstrap */
+} heed_report_options;
+
+/* Writes statistics.csv, slopes.csv, accuracies.csv, figure2.svg, figure2.pdf and report.html, and
+ * moves an earlier, different report aside. A group that has no statistics, because it is empty or
+ * constant, gets a notice that says so. gnuplot must be on the PATH. */
+heed_status heed_report(const heed_report_options *options, const heed_runtime *runtime,
+                        heed_error *error);
+
+#endif

@@ -1,0 +1,36 @@
+/* The whole gain study from one settings file. docs/commands.md lists the settings. */
+#ifndef HEED_STUDY_H
+#define HEED_STUDY_H
+
+#include <heed/fetch.h>
+
+#include <stdint.h>
+
+typedef struct {
+    heed_path results, report; /* results.csv and report.html */
+} heed_study_outputs;
+
+/* Extracts, designs, trains, evaluates and reports. Finished work is skipped; what a changed
+ * setting or input affects is moved to a `superseded` folder, and made again. */
+heed_status heed_study_run(const char *settings, heed_study_outputs *outputs,
+                           const heed_runtime *runtime, heed_error *error);
+
+typedef struct {
+    const char *stage;
+    bool needed;
+    char work[96]; /* for people, such as "85 sets, about 82 epochs each" */
+    double seconds, memory_bytes, disk_bytes;
+} heed_stage_plan;
+
+enum { HEED_STUDY_STAGES = 6 };
+
+/* Says what heed_study_run would do, with estimates from a few seconds of the real work on the
+ * real inputs. It fetches what that needs, and writes nothing else. */
+heed_status heed_study_plan(const char *settings, heed_stage_plan plan[HEED_STUDY_STAGES],
+                            const heed_runtime *runtime, heed_error *error);
+
+/* Draws synthetic pictures into the folder `out`, and runs a small study on them there. */
+heed_status heed_study_demo(const char *out, uint64_t seed, heed_study_outputs *outputs,
+                            const heed_runtime *runtime, heed_error *error);
+
+#endif

@@ -1,0 +1,62 @@
+#include "io/checksum.h"
+#include "io/fetch.h"
+#include "models/backbone/weights.h"
+#include "models/gain/gain_file.h"
+#include "models/gain/stages.h"
+
+#include <heed/describe.h>
+
+static heed_status describe_cache(arena *owner, const char *path, json_t **facts,
+                                  heed_error *error) {
+    feature_cache cache;
+    TRY(cache_open(owner, path, &cache, error));
+    TRY(document_pack(owner, facts, error, "{s:s, s:I}", "kind", "cache", "bytes",
+                      (json_int_t)cache.features.size));
+    return json_object_update(*facts, cache.description) == 0 ? HEED_OK : FAIL_MEMORY(error);
+}
+
+static heed_status describe_run(arena *owner, const char *path, json_t **facts, heed_error *error) {
+    set_list sets;
+    const file_path listing = path_join(path, SETS_FILE);
+    TRY(sets_read(owner, (const char *[]){listing.text}, 1, &sets, error));
+    int trained = 0;
+    for (size_t i = 0; i < sets.count; i++)
+        trained += path_exists(path_join(path, paths_of_set(sets.sets[i].name).gain.text).text);
+    return document_pack(owner, facts, error, "{s:s, s:i, s:i, s:b}", "kind", "run", "sets",
+                         (int)sets.count, "trained", trained, "evaluated",
+                         path_exists(path_join(path, RESULTS_FILE).text));
+}
+
+static heed_status describe_weights(arena *owner, const char *path, const heed_runtime *runtime,
+                                    json_t **facts, heed_error *error) {
+    static const char *const LAYOUTS[NAMING_COUNT] = {"timm", "torchvision", "keras"};
+    weights_file weights;
+    checksum_text sum;
+    TRY(weights_open(owner, path, runtime, &weights, error));
+    TRY(checksum_file(weights.path, &sum, error));
+    size_t parameters = 0;
+    for (const layer_spec *layer = VGG16; layer < VGG16 + LAYER_COUNT; layer++)
+        parameters += (layer->filter_side * layer->filter_side * layer->shape.inputs + 1) *
+                      layer->shape.outputs;
+    return document_pack(owner, facts, error, "{s:s, s:s, s:s, s:I, s:s, s:s}", "kind", "model",
+                         "network", "vgg16", "layout", LAYOUTS[weights.naming], "parameters",
+                         (json_int_t)parameters, "file", weights.path, "weights", sum.text);
+}
+
+heed_status heed_describe(const char *path, char **json, const heed_runtime *runtime,
+                          heed_error *error) {
+    SCOPED_ARENA(scratch);
+    json_t *facts;
+    if (!path_exists(path) && !fetch_knows(path))
+        return FAIL_ERRNO(error, path, "open");
+    if (path_exists(path_join(path, CACHE_RECORD).text))
+        TRY(describe_cache(&scratch, path, &facts, error));
+    else if (path_exists(path_join(path, SETS_FILE).text))
+        TRY(describe_run(&scratch, path, &facts, error));
+    else if (path_is_folder(path))
+        return FAIL(error, HEED_BAD_INPUT, "%s: neither a feature cache nor a run", path);
+    else
+        TRY(describe_weights(&scratch, path, runtime, &facts, error));
+    *json = json_dumps(facts, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    return *json ? HEED_OK : FAIL_MEMORY(error);
+}

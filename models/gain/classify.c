@@ -1,0 +1,111 @@
+#include "engine/jobs.h"
+#include "engine/numbers.h"
+#include "engine/progress.h"
+#include "models/backbone/head.h"
+#include "models/backbone/trunk.h"
+#include "models/gain/gain_file.h"
+
+#include <heed/classify.h>
+
+#include <string.h>
+
+typedef struct {
+    const heed_classify_options *options;
+    weights_file weights;
+    float *gain;
+    buffer *stored;          /* each trunk job's features, in the cache's form */
+    sparse_vector *features; /* (images), within those */
+    size_t jobs, images_per_job;
+    vgg_trunk trunk;
+    trunk_workspace *workspaces;
+    vgg_head head;
+    head_pass *passes;
+    float *probabilities;
+    progress_meter meter;
+} classifier;
+
+static heed_status load_image(const char *path, heed_resize resize, image_scratch *scratch,
+                              input_pixels *pixels, heed_error *error) {
+    SCOPED_BUFFER(file);
+    TRY(file_read(path, MAX_IMAGE_BYTES, &file, error));
+    const heed_status status =
+        image_prepare((byte_span){file.data, file.size}, resize, scratch, pixels, error);
+    return status == HEED_OK ? HEED_OK : FAIL(error, status, "%s: %s", path, error->message);
+}
+
+static heed_status run_trunk(void *state, size_t job, size_t lane, heed_error *error) {
+    enum { WORDS = FEATURE_COUNT / WORD_BITS };
+    classifier *work = state;
+    trunk_workspace *workspace = &work->workspaces[lane];
+    const size_t first = job * work->images_per_job;
+    const size_t count = min_size(work->images_per_job, work->options->image_count - first);
+    for (size_t i = 0; i < count; i++)
+        TRY(load_image(work->options->images[first + i], work->options->resize,
+                       &workspace->decoding, &workspace->pixels[i], error));
+
+    const float *features = trunk_run(&work->trunk, workspace, count);
+    size_t starts[TRUNK_BATCH];
+    buffer *stored = &work->stored[job];
+    for (size_t i = 0; i < count; i++) {
+        starts[i] = stored->size;
+        TRY(cache_encode(features + i * FEATURE_COUNT, FEATURE_COUNT, stored, error));
+    }
+    for (size_t i = 0; i < count; i++)
+        work->features[first + i] = cache_decode((uint8_t *)stored->data + starts[i], WORDS);
+    progress_add(&work->meter, count, (double)count);
+    return HEED_OK;
+}
+
+static heed_status run_head(void *state, size_t job, size_t lane, heed_error *error) {
+    (void)error;
+    classifier *work = state;
+    head_pass *pass = &work->passes[lane];
+    const size_t first = job * HEAD_BATCH;
+    const size_t count = min_size(HEAD_BATCH, work->options->image_count - first);
+    head_forward(&work->head, pass, work->features + first, count, work->gain);
+    for (size_t i = 0; i < count; i++) {
+        softmax(pass->logits[i]);
+        memcpy(work->probabilities + (first + i) * HEED_CLASS_COUNT, pass->logits[i],
+               HEED_CLASS_COUNT * sizeof(float));
+    }
+    return HEED_OK;
+}
+
+static heed_status compute_features(classifier *work, const heed_runtime *runtime,
+                                    heed_error *error) {
+    SCOPED_ARENA(scratch);
+    TRY(trunk_load(&scratch, &work->weights, runtime, &work->trunk, error));
+    TRY(trunk_workspaces(&scratch, &work->trunk, lane_count(runtime, work->jobs), &work->workspaces,
+                         error));
+    work->meter = progress_start(runtime, "classify", "images", (double)work->options->image_count);
+    TRY(jobs_run(runtime, work->jobs, run_trunk, work, error));
+    progress_finish(&work->meter);
+    return HEED_OK;
+}
+
+/* The trunk is released before the head is loaded, which halves the memory. */
+heed_status heed_classify(const heed_classify_options *options, float *probabilities,
+                          const heed_runtime *runtime, heed_error *error) {
+    const size_t count = options->image_count;
+    if (count == 0)
+        return FAIL(error, HEED_BAD_ARGUMENT, "no images were given");
+    for (size_t i = 0; i < count; i++)
+        if (!path_exists(options->images[i]))
+            return FAIL_ERRNO(error, options->images[i], "open");
+    classifier work = {.options = options, .probabilities = probabilities};
+    SCOPED_ARENA(scratch);
+    work.images_per_job = min_size(TRUNK_BATCH, divide_up(count, (size_t)team_size(runtime)));
+    work.jobs = divide_up(count, work.images_per_job);
+    work.features = ARENA_NEW(&scratch, sparse_vector, count);
+    work.gain = options->gain ? ARENA_NEW(&scratch, float, FEATURE_COUNT) : NULL;
+    TRY(buffers_create(&scratch, work.jobs, &work.stored, error));
+    if (options->gain)
+        TRY(gain_read(options->gain, work.gain, error));
+    TRY(weights_open(&scratch, options->model, runtime, &work.weights, error));
+    TRY(compute_features(&work, runtime, error));
+
+    const size_t batches = divide_up(count, HEAD_BATCH);
+    TRY(head_load(&scratch, &work.weights, HEAD_FORWARD_ONLY, runtime, &work.head, error));
+    TRY(head_passes(&scratch, &work.head, lane_count(runtime, batches), &work.passes, error));
+    return jobs_run(runtime, batches, run_head, &work, error);
+}

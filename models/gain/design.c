@@ -1,0 +1,214 @@
+/* heed_design: measures the classes, gets the sets, and records what they span. */
+#include "engine/progress.h"
+#include "io/checksum.h"
+#include "io/npy.h"
+#include "io/table.h"
+#include "models/gain/scoring.h"
+#include "models/gain/search.h"
+#include "models/gain/stages.h"
+
+#include <math.h>
+
+#define CLASSES_FILE "classes.csv"
+#define SIMILARITY_FILE "similarity.npy"
+
+static const double WIDEST_HELD_SPAN = 0.02;
+
+typedef struct {
+    const heed_design_options *options;
+    const heed_runtime *runtime;
+    feature_cache train, val;
+    bool present[HEED_CLASS_COUNT]; /* in both caches */
+    class_pool pool;
+    class_scores base;
+    set_list sets;
+} designer;
+
+static heed_status find_classes(designer *work, heed_error *error) {
+    for (uint16_t label = 0; label < HEED_CLASS_COUNT; label++) {
+        const bool trained = cache_class_size(&work->train, label) > 0;
+        work->present[label] = trained && cache_class_size(&work->val, label) > 0;
+        if (work->present[label])
+            work->pool.labels[work->pool.count++] = label;
+        for (size_t i = 0; i < work->sets.count; i++)
+            if (work->sets.sets[i].has[label] && !work->present[label])
+                return FAIL(error, HEED_BAD_INPUT,
+                            "%s: has no images of %s (%s), which set '%s' needs",
+                            trained ? work->val.path : work->train.path, heed_class_id(label),
+                            heed_class_names(label), work->sets.sets[i].name);
+    }
+    if (work->sets.count == 0 && work->pool.count < MIN_DESIGN_CLASSES)
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s and %s share %zu classes, too few for a design, which needs %d; give sets "
+                    "of your own instead",
+                    work->train.path, work->val.path, work->pool.count, MIN_DESIGN_CLASSES);
+    return HEED_OK;
+}
+
+static heed_status measure_classes(designer *work, similarity_matrix *similarity,
+                                   heed_error *error) {
+    size_t shared;
+    TRY(cache_count_shared(&work->train, &work->val, &shared, error));
+    if (shared > 0)
+        notify(work->runtime, "%zu of the %zu images of %s are in %s too", shared,
+               work->val.summary.images, work->val.path, work->train.path);
+
+    SCOPED_ARENA(scratch);
+    weights_file weights;
+    vgg_head head;
+    TRY(weights_open_for(&scratch, &work->train, work->options->model, work->runtime, &weights,
+                         error));
+    TRY(head_load(&scratch, &weights, HEAD_FORWARD_ONLY, work->runtime, &head, error));
+    TRY(score_gains(&head, &work->val, (const float *[]){NULL}, 1, work->runtime, &work->base,
+                    error));
+    TRY(measure_similarity(&head, &work->train, work->present, work->runtime, similarity, error));
+    work->pool.similarity = similarity;
+    for (size_t i = 0; i < work->pool.count; i++) {
+        const size_t label = work->pool.labels[i];
+        work->pool.difficulty[label] =
+            1 - work->base.correct[label] / (double)cache_class_size(&work->val, label);
+    }
+    return HEED_OK;
+}
+
+static heed_status check_variety(const designer *work, heed_error *error) {
+    const class_pool *pool = &work->pool;
+    const double first = pool->difficulty[pool->labels[0]];
+    for (size_t i = 1; i < pool->count; i++)
+        if (pool->difficulty[pool->labels[i]] != first)
+            return HEED_OK;
+    return FAIL(error, HEED_BAD_INPUT,
+                "%s: every class has the same accuracy, %g, so difficulty cannot vary; a design "
+                "needs more images",
+                work->val.path, 1 - first);
+}
+
+static heed_status write_classes(const designer *work, const char *folder, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    const class_pool *pool = &work->pool;
+    float *matrix = ARENA_NEW(&scratch, float, pool->count * pool->count);
+    output_file *output;
+    TRY(output_open(&scratch, path_join(folder, CLASSES_FILE).text, &output, error));
+    TRY(arena_check(&scratch, error));
+    fputs("class,name,training_images,images,correct,accuracy\n", output->stream);
+    for (size_t row = 0; row < pool->count; row++) {
+        const size_t label = pool->labels[row];
+        fprintf(output->stream, "%s,", heed_class_id(label));
+        table_write_text(output->stream, heed_class_names(label));
+        fprintf(output->stream, ",%zu,%zu,%u", cache_class_size(&work->train, label),
+                cache_class_size(&work->val, label), work->base.correct[label]);
+        table_write_number(output->stream, 1 - pool->difficulty[label]);
+        fputc('\n', output->stream);
+        for (size_t column = 0; column < pool->count; column++)
+            matrix[row * pool->count + column] = pool->similarity->at[label][pool->labels[column]];
+    }
+    TRY(output_commit(output, error));
+    return npy_save(path_join(folder, SIMILARITY_FILE).text, "<f4", SHAPE(pool->count, pool->count),
+                    matrix, error);
+}
+
+/* The record lists each set as [group, difficulty, size, similarity]. */
+static heed_status describe_sets(arena *owner, const designer *work, json_t **result,
+                                 heed_error *error) {
+    TRY(document_pack(owner, result, error, "{s:[]}", "sets"));
+    for (const task_set *set = work->sets.sets; set < work->sets.sets + work->sets.count; set++)
+        TRY(document_append(json_object_get(*result, "sets"),
+                            json_pack("[sfio?]", set->group, set_difficulty(set, &work->pool),
+                                      (int)set_size(set),
+                                      json_real(set_similarity(set, work->pool.similarity))),
+                            error));
+    return HEED_OK;
+}
+
+static void find_ranges(const json_t *result, heed_group_range ranges[HEED_GROUP_COUNT]) {
+    for (size_t group = 0; group < HEED_GROUP_COUNT; group++)
+        ranges[group] = (heed_group_range){0, {NAN, NAN, NAN}, {NAN, NAN, NAN}};
+    size_t index;
+    json_t *set;
+    json_array_foreach (json_object_get(result, "sets"), index, set) {
+        heed_group_range *range =
+            &ranges[group_property(document_describe(json_array_get(set, 0)).text)];
+        range->sets++;
+        for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++) {
+            const json_t *cell = json_array_get(set, 1 + property);
+            const double value = json_is_number(cell) ? json_number_value(cell) : NAN;
+            range->lowest[property] = fmin(range->lowest[property], value);
+            range->highest[property] = fmax(range->highest[property], value);
+        }
+    }
+}
+
+static void report_loose_holds(const heed_runtime *runtime, const heed_group_range *ranges) {
+    for (heed_property varied = 0; varied < HEED_PROPERTY_COUNT; varied++)
+        for (heed_property held = 0; held < HEED_PROPERTY_COUNT; held++) {
+            const double span = ranges[varied].highest[held] - ranges[varied].lowest[held];
+            if (held != varied && held != HEED_SIZE && span > WIDEST_HELD_SPAN)
+                notify(runtime, "the %s sets span %.3f in %s, which should be held within %g",
+                       HEED_PROPERTY_NAMES[varied], span, HEED_PROPERTY_NAMES[held],
+                       WIDEST_HELD_SPAN);
+        }
+}
+
+static heed_status make_design(arena *owner, designer *work, const char *folder, json_t **result,
+                               heed_error *error) {
+    similarity_matrix *similarity = ARENA_NEW(owner, similarity_matrix, 1);
+    TRY(arena_check(owner, error));
+    TRY(measure_classes(work, similarity, error));
+    if (work->sets.count == 0) {
+        TRY(check_variety(work, error));
+        TRY(search_sets(&work->pool, work->options->seed, work->runtime, &work->sets, error));
+    }
+    TRY(write_classes(work, folder, error));
+    TRY(sets_write(&work->sets, path_join(folder, SETS_FILE).text, error));
+    return describe_sets(owner, work, result, error);
+}
+
+static heed_status write_recipe(arena *owner, const designer *work, json_t **recipe,
+                                heed_error *error) {
+    const set_list *given = &work->sets;
+    const checksum_text sum =
+        checksum_format(checksum(given->sets, given->count * sizeof(task_set), 0));
+    return document_pack(owner, recipe, error, "{s:s, s:s, s:s, s:I}", "training cache",
+                         work->train.checksum, "validation cache", work->val.checksum, "sets",
+                         given->count ? sum.text : "searched", "seed",
+                         given->count ? 0 : (json_int_t)work->options->seed);
+}
+
+heed_status design_into(output_folder *run, const heed_design_options *options,
+                        heed_group_range ranges[HEED_GROUP_COUNT], bool *was_current,
+                        heed_error *error) {
+    SCOPED_ARENA(scratch);
+    designer work = {.options = options, .runtime = run->runtime};
+    TRY(cache_open(&scratch, options->train, &work.train, error));
+    TRY(cache_open(&scratch, options->val, &work.val, error));
+    TRY(cache_check_origin(&work.val, work.train.origin, work.train.path, error));
+    TRY(check_kept_apart(&work.val, work.train.checksum, error));
+    TRY(options->sets_count
+            ? sets_read(&scratch, options->sets, options->sets_count, &work.sets, error)
+            : sets_create(&scratch, &work.sets, error));
+    TRY(find_classes(&work, error));
+
+    product design = {.record = DESIGN_RECORD, .files = {SETS_FILE, CLASSES_FILE, SIMILARITY_FILE}};
+    json_t *result;
+    TRY(write_recipe(&scratch, &work, &design.recipe, error));
+    TRY(product_claim(&scratch, run, &design, &result, error));
+    *was_current = result != NULL;
+    if (!result && run->policy != FOLDER_PREVIEW) {
+        TRY(make_design(&scratch, &work, run->path, &result, error));
+        TRY(product_finish(run, &design, result, error));
+    }
+    find_ranges(result, ranges);
+    if (!*was_current)
+        report_loose_holds(run->runtime, ranges);
+    return HEED_OK;
+}
+
+heed_status heed_design(const heed_design_options *options,
+                        heed_group_range ranges[HEED_GROUP_COUNT], const heed_runtime *runtime,
+                        heed_error *error) {
+    SCOPED_ARENA(scratch);
+    output_folder run;
+    bool was_current;
+    TRY(folder_open(&scratch, options->out, FOLDER_PROTECT, runtime, &run, error));
+    return design_into(&run, options, ranges, &was_current, error);
+}

@@ -1,0 +1,227 @@
+#include "models/gain/report/figures.h"
+
+#include "io/chart.h"
+#include "io/table.h"
+#include "models/gain/gain_file.h"
+
+#include <math.h>
+
+/* Figure 2 */
+
+typedef struct {
+    heed_property property;
+    bool all_sets; /* rather than the property's group */
+} panel;
+
+static bool is_shown(panel view, const heed_result *result, heed_test test) {
+    return (view.all_sets || group_property(result->group) == view.property) &&
+           !isnan(regressor(result, view.property)) && !isnan(accuracy_change(result, test));
+}
+
+/* The binomial interval of the attended accuracy, less the base. */
+static interval change_interval(const heed_result *result, heed_test test) {
+    const double accuracy = result->accuracy[test], base = result->base[test];
+    const interval bounds = isnan(result->trials[test])
+                                ? (interval){accuracy, accuracy}
+                                : binomial_interval(accuracy, result->trials[test]);
+    return (interval){bounds.low - base, bounds.high - base};
+}
+
+static void widen(interval *range, double value) {
+    *range = (interval){fmin(range->low, value), fmax(range->high, value)};
+}
+
+static void set_range(FILE *script, const char *axis, interval range, double margin) {
+    const double pad = fmax(margin * (range.high - range.low), 0.005);
+    fprintf(script, "set %srange [%g:%g]\n", axis, range.low - pad, range.high + pad);
+}
+
+/* Writes the blocks $in and $out, with x, change and its interval; returns the range of x. */
+static interval write_points(FILE *script, result_list results, panel view) {
+    interval range = {INFINITY, -INFINITY};
+    for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
+        fprintf(script, "$%s << END\nNaN NaN NaN NaN\n", TEST_NAMES[test]); /* never empty */
+        for (const heed_result *result = results.rows; result < results.rows + results.count;
+             result++) {
+            if (!is_shown(view, result, test))
+                continue;
+            const double x = regressor(result, view.property);
+            const interval bounds = change_interval(result, test);
+            fprintf(script, "%.9g %.9g %.9g %.9g\n", x, accuracy_change(result, test), bounds.low,
+                    bounds.high);
+            widen(&range, x);
+        }
+        fputs("END\n", script);
+    }
+    return range;
+}
+
+/* Steps of 1, 2 or 5 times a power of ten, that give a narrow panel at most five labels. */
+static double tic_step(interval range) {
+    const double least = fmax(range.high - range.low, 0.01) / 4.4;
+    const double unit = pow(10, floor(log10(least)));
+    return unit * (least <= unit ? 1 : least <= 2 * unit ? 2 : least <= 5 * unit ? 5 : 10);
+}
+
+static void draw_panel(FILE *script, const gain_analysis *analysis, panel view) {
+    static const char *const AXES[] = {"Difficulty", "Size (log scale)", "Similarity"};
+    static const char *const SERIES[] = {"In set", "Out of set"};
+    static const char *const COLOURS[] = {CHART_BLUE, CHART_ORANGE};
+    static const char *const PALE_COLOURS[] = {"'#B3D5E8'", "'#F2CFB3'"};
+    static const int MARKERS[] = {7, 9}; /* circles and triangles, for print without colour */
+    const interval range = write_points(script, analysis->results, view);
+    set_range(script, "x", range, 0.06);
+    fprintf(script, "set xlabel '%s'\n", AXES[view.property]);
+    if (view.property == HEED_SIZE)
+        fprintf(script, "set xtics ()\nset for [i=0:10] xtics add (sprintf('%%d', 2**i) i)\n");
+    else
+        fprintf(script, "set xtics %g\n", tic_step(range));
+
+    fputs("plot 0 linecolor '#BBBBBB' notitle", script);
+    for (heed_test test = 0; test < HEED_TEST_COUNT; test++)
+        fprintf(script, ", $%s using 1:3:(0):($4-$3) with vectors nohead linecolor %s notitle",
+                TEST_NAMES[test], PALE_COLOURS[test]);
+    for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
+        const table_line *line = &analysis->lines[view.property][test];
+        fprintf(script,
+                ", $%s using 1:2 with points pointtype %d pointsize 0.45 linecolor %s title '%s'",
+                TEST_NAMES[test], MARKERS[test], COLOURS[test], SERIES[test]);
+        if (!view.all_sets && !line->obstacle[0])
+            fprintf(script, ", %.9g + %.9g * x dashtype 2 linewidth 1.5 linecolor %s notitle",
+                    line->found.intercept.value, line->found.slope.value, COLOURS[test]);
+    }
+    fputs("\nunset key\nunset ylabel\nset format y ''\n", script);
+}
+
+/* A panel for each group that has points; with none, all the sets against their size. */
+static size_t choose_panels(result_list results, panel panels[HEED_PROPERTY_COUNT]) {
+    size_t count = 0;
+    for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++) {
+        bool shown = false;
+        for (size_t i = 0; i < results.count; i++)
+            shown |= is_shown((panel){property, false}, &results.rows[i], HEED_IN_SET);
+        if (shown)
+            panels[count++] = (panel){property, false};
+    }
+    if (count == 0)
+        panels[count++] = (panel){HEED_SIZE, true};
+    return count;
+}
+
+heed_status draw_figure_2(const gain_analysis *analysis, const char *stem, heed_error *error) {
+    const result_list results = analysis->results;
+    panel panels[HEED_PROPERTY_COUNT];
+    const size_t count = choose_panels(results, panels);
+    interval changes = {0, 0};
+    for (size_t view = 0; view < count; view++)
+        for (size_t i = 0; i < results.count; i++)
+            for (heed_test test = 0; test < HEED_TEST_COUNT; test++)
+                if (is_shown(panels[view], &results.rows[i], test)) {
+                    widen(&changes, change_interval(&results.rows[i], test).low);
+                    widen(&changes, change_interval(&results.rows[i], test).high);
+                }
+
+    SCOPED_ARENA(scratch);
+    chart *figure;
+    TRY(chart_create(&scratch, 7.2, 2.8, &figure, error));
+    set_range(figure->script, "y", changes, 0.04);
+    fprintf(
+        figure->script,
+        "set multiplot layout 1,%zu margins 0.09,0.99,0.17,0.9 spacing 0.03\n"
+        "set key at screen 0.54,1 center top horizontal reverse Left samplen 1 width 2 maxcols 2\n"
+        "set ylabel 'Change in accuracy'\n",
+        count);
+    for (size_t view = 0; view < count; view++)
+        draw_panel(figure->script, analysis, panels[view]);
+    fputs("unset multiplot\n", figure->script);
+    return chart_save(figure, stem, error);
+}
+
+/* One set */
+
+static heed_status draw_curve(FILE *script, const char *path, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    table sheet;
+    TRY(table_read(&scratch, path, (const char *[]){"epoch", "training_loss", "holdout_loss", NULL},
+                   &sheet, error));
+    double training = NAN, holdout = NAN;
+    interval losses = {INFINITY, -INFINITY};
+    fputs("$curve << END\n", script);
+    for (size_t i = 0; i < sheet.row_count; i++) {
+        TRY(table_number(&sheet, &sheet.rows[i], "training_loss", &training, error));
+        TRY(table_number(&sheet, &sheet.rows[i], "holdout_loss", &holdout, error));
+        fprintf(script, "%zu %g %g\n", i + 1, training, holdout);
+        widen(&losses, training);
+        widen(&losses, holdout);
+    }
+    const interval epochs = {0, (double)sheet.row_count};
+    const char *style = sheet.row_count < 4 ? "linespoints pointtype 7 pointsize 0.4" : "lines";
+    fputs("END\n", script);
+    set_range(script, "y", losses, 0.05);
+    fprintf(script,
+            "set lmargin at screen 0.09; set rmargin at screen 0.36\n"
+            "set title 'Loss by epoch'; set key top right samplen 1.5\n"
+            "set xrange [0:%g]; set xtics %g; set ytics %g\n"
+            "plot $curve using 1:2 with %s linewidth 2 linecolor " CHART_GREY " title 'training'",
+            epochs.high, fmax(1, tic_step(epochs)), tic_step(losses), style);
+    if (!isnan(holdout))
+        fprintf(script,
+                ", $curve using 1:3 with %s linewidth 2 linecolor " CHART_BLUE " title 'hold-out'",
+                style);
+    fputs("\nunset key\n", script);
+    return HEED_OK;
+}
+
+/* Cells in reading order, coloured by their distance from 1. */
+static void draw_map(FILE *script, const double *means, size_t rows, size_t columns) {
+    double reach = 1e-4;
+    fputs("$map << END\n", script);
+    for (size_t cell = 0; cell < rows * columns; cell++) {
+        fprintf(script, "%.5g%c", means[cell], (cell + 1) % columns ? ' ' : '\n');
+        reach = fmax(reach, fabs(means[cell] - 1));
+    }
+    fprintf(script,
+            "END\nset xrange [-0.5:%zu.5]; set yrange [%zu.5:-0.5]\n"
+            "set cbrange [%.6g:%.6g]; set cbtics %g\nplot $map matrix with image pixels\n",
+            columns - 1, rows - 1, 1 - reach, 1 + reach, tic_step((interval){-reach, reach}));
+}
+
+static void draw_gain(FILE *script, const float *gain) {
+    enum { CHANNELS_IN_A_ROW = 32 };
+    double positions[FEATURE_POSITIONS] = {0}, channels[FEATURE_CHANNELS] = {0};
+    for (size_t i = 0; i < FEATURE_COUNT; i++) {
+        positions[i / FEATURE_CHANNELS] += (double)gain[i] / FEATURE_CHANNELS;
+        channels[i % FEATURE_CHANNELS] += (double)gain[i] / FEATURE_POSITIONS;
+    }
+    fputs("set palette defined (0 '#2166AC', 1 '#F7F7F7', 2 '#B2182B') maxcolors 33\n"
+          "set border 15; unset xtics; unset ytics\n"
+          "set lmargin at screen 0.40; set rmargin at screen 0.57\n"
+          "set title 'Mean gain by position'\n",
+          script);
+    draw_map(script, positions, FEATURE_SIDE, FEATURE_SIDE);
+    fputs("set lmargin at screen 0.70; set rmargin at screen 0.91\n"
+          "set title 'Mean gain by channel'; set ytics ('0' 0, '128' 4, '256' 8, '384' 12) "
+          "nomirror out\n",
+          script);
+    draw_map(script, channels, FEATURE_CHANNELS / CHANNELS_IN_A_ROW, CHANNELS_IN_A_ROW);
+}
+
+heed_status draw_set(const char *run, const char *set, buffer *svg, heed_error *error) {
+    const set_paths paths = paths_of_set(set);
+    const file_path gain_path = path_join(run, paths.gain.text);
+    const file_path curve_path = path_join(run, paths.curve.text);
+    if (!path_exists(gain_path.text))
+        return HEED_OK;
+    SCOPED_ARENA(scratch);
+    chart *figure;
+    float gain[FEATURE_COUNT];
+    TRY(gain_read(gain_path.text, gain, error));
+    TRY(chart_create(&scratch, 8.4, 2, &figure, error));
+    fputs("set multiplot\nset bmargin at screen 0.13; set tmargin at screen 0.84\n",
+          figure->script);
+    if (path_exists(curve_path.text))
+        TRY(draw_curve(figure->script, curve_path.text, error));
+    draw_gain(figure->script, gain);
+    fputs("unset multiplot\n", figure->script);
+    return chart_draw(figure, CHART_SVG, svg, error);
+}

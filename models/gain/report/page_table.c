@@ -1,0 +1,56 @@
+#include "models/gain/report/page.h"
+
+#include "io/html.h"
+
+enum { TABLE_COLUMNS = 5 };
+
+/* Table 1 of Bickford Smith, Luo, Roads and Love (2020), as printed: ρ, τ-b, β0, β1 and R². */
+static const char *const PUBLISHED[HEED_PROPERTY_COUNT][HEED_TEST_COUNT][TABLE_COLUMNS] = {
+    {{"0.96", "0.85", "0.04", "0.30", "0.92"}, {"-0.85", "-0.67", "-0.09", "-0.08", "0.71"}},
+    {{"-0.97", "-0.91", "0.39", "-0.04", "0.94"}, {"0.69", "0.59", "-0.19", "(0.02)", "0.27"}},
+    {{"-0.52", "-0.38", "0.21", "-0.11", "0.37"}, {"(0.38)", "(0.28)", "-0.15", "0.06", "0.30"}},
+};
+
+static void write_trend(FILE *page, const trend *found,
+                        const char *const published[TABLE_COLUMNS]) {
+    const tested_value cells[TABLE_COLUMNS] = {
+        found->rho, found->tau, found->intercept, found->slope, {found->r2, 0}};
+    for (size_t column = 0; column < TABLE_COLUMNS; column++) {
+        fprintf(page, cells[column].p < 0.001 ? "<td>%.2f</td>" : "<td>(%.2f)</td>",
+                cells[column].value);
+        fprintf(page, "<td class=\"text\"><small>%s</small></td>", published[column]);
+    }
+    fprintf(page, "<td>%.3f to %.3f</td>", found->slope_interval.low, found->slope_interval.high);
+}
+
+void write_table_1(FILE *page, const gain_analysis *analysis) {
+    static const char *const TESTS[] = {"in set", "out of set"};
+    static const char *const HEADINGS[TABLE_COLUMNS] = {"ρ", "τ<sub>b</sub>", "β<sub>0</sub>",
+                                                        "β<sub>1</sub>", "R²"};
+    fputs("<h2>Table 1: this run beside the paper</h2>\n"
+          "<table><thead><tr><th class=\"text\">Property</th><th "
+          "class=\"text\">Test</th><th>Sets</th>",
+          page);
+    for (size_t column = 0; column < TABLE_COLUMNS; column++)
+        fprintf(page, "<th>%s</th><th class=\"text\"><small>paper</small></th>", HEADINGS[column]);
+    fputs("<th>Interval of β<sub>1</sub></th></tr></thead>\n<tbody>\n", page);
+    for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++)
+        for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
+            const table_line *line = &analysis->lines[property][test];
+            fprintf(page, "<tr><th>%s</th><td class=\"text\">%s</td><td>%zu</td>",
+                    test == HEED_IN_SET ? HEED_PROPERTY_NAMES[property] : "", TESTS[test],
+                    line->sets);
+            if (line->obstacle[0])
+                fprintf(page, "<td colspan=\"%d\" class=\"text\">No statistics: %s.</td>",
+                        2 * TABLE_COLUMNS + 1, line->obstacle);
+            else
+                write_trend(page, &line->found, PUBLISHED[property][test]);
+            fputs("</tr>\n", page);
+        }
+    fputs("</tbody></table>\n<p class=\"note\">Spearman's ρ, Kendall's τ<sub>b</sub>, and the "
+          "least-squares intercept β<sub>0</sub> and slope β<sub>1</sub> of the change in accuracy "
+          "against the property, with size as its logarithm to base 2. A value in parentheses has "
+          "p ≥ 0.001. The interval is the central 95% of a bootstrap over the sets. Sets share "
+          "classes and images, so they are less independent than the tests assume.</p>\n",
+          page);
+}

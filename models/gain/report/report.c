@@ -1,0 +1,74 @@
+#include "engine/jobs.h"
+#include "io/checksum.h"
+#include "models/gain/report/figures.h"
+#include "models/gain/report/page.h"
+#include "models/gain/stages.h"
+
+#include <heed/report.h>
+
+#define FIGURE_STEM "figure2"
+
+typedef struct {
+    result_list results;
+    run_evidence evidence;
+    buffer *charts; /* (results) */
+} reporter;
+
+static heed_status draw_one(void *state, size_t job, size_t lane, heed_error *error) {
+    (void)lane;
+    reporter *work = state;
+    return draw_set(work->evidence.run.text, work->results.rows[job].set, &work->charts[job],
+                    error);
+}
+
+static heed_status make_report(reporter *work, const output_folder *out, const char *results,
+                               uint64_t seed, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    gain_analysis analysis;
+    TRY(analyse(work->results, results, seed, out->runtime, &analysis, error));
+    TRY(analysis_write(&analysis, out->path, error));
+    TRY(draw_figure_2(&analysis, path_join(out->path, FIGURE_STEM).text, error));
+    TRY(buffers_create(&scratch, work->results.count, &work->charts, error));
+    TRY(jobs_run(out->runtime, work->results.count, draw_one, work, error));
+
+    const file_path figure = path_join(out->path, FIGURE_STEM ".svg");
+    const page_content content = {&analysis, &work->evidence, figure.text, work->charts};
+    return page_write(&content, path_join(out->path, REPORT_PAGE).text, error);
+}
+
+heed_status report_into(output_folder *out, const char *results, uint64_t seed, bool *was_current,
+                        heed_error *error) {
+    SCOPED_ARENA(scratch);
+    reporter work;
+    TRY(results_read(&scratch, results, &work.results, error));
+    TRY(evidence_read(&scratch, results, work.results, &work.evidence, error));
+
+    product report = {.record = "report.json",
+                      .files = {REPORT_PAGE, STATISTICS_FILE, SLOPES_FILE, ACCURACIES_FILE,
+                                FIGURE_STEM ".svg", FIGURE_STEM ".pdf"}};
+    const uint64_t sets_sum =
+        checksum(work.evidence.sets, work.results.count * sizeof(set_evidence), 0);
+    json_t *done;
+    TRY(document_pack(&scratch, &report.recipe, error, "{s:O, s:s, s:I}", "run",
+                      work.evidence.provenance, "sets", checksum_format(sets_sum).text, "seed",
+                      (json_int_t)seed));
+    TRY(product_claim(&scratch, out, &report, &done, error));
+    *was_current = done != NULL;
+    if (done || out->policy == FOLDER_PREVIEW)
+        return HEED_OK;
+    TRY(make_report(&work, out, results, seed, error));
+    return product_finish(out, &report, json_true(), error);
+}
+
+heed_status heed_report(const heed_report_options *options, const heed_runtime *runtime,
+                        heed_error *error) {
+    if (!options->results)
+        return FAIL(error, HEED_BAD_ARGUMENT, "no results file was given");
+    if (!path_exists(options->results))
+        return FAIL_ERRNO(error, options->results, "open");
+    SCOPED_ARENA(scratch);
+    output_folder out;
+    bool was_current;
+    TRY(folder_open(&scratch, options->out, FOLDER_SUPERSEDE, runtime, &out, error));
+    return report_into(&out, options->results, options->seed, &was_current, error);
+}

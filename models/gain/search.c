@@ -1,0 +1,171 @@
+#include "models/gain/search.h"
+
+#include "engine/jobs.h"
+#include "engine/numbers.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The weights rank the aims: first hold, then hit the target, and then avoid overlap, which costs 1
+ * for each shared class. */
+static const double HELD_TOLERANCE = 0.004, HELD_WEIGHT = 1e4, VARIED_WEIGHT = 1e3;
+enum { EXTREME_STARTS = 12, RETRIES = 3 };
+
+group_layout layout_of_group(heed_property varied, size_t classes) {
+    static const double PAPER_SIZES[] = {2, 4, 8, 16, 32, 64, 96, 128, 192, 256};
+    const double share = (double)classes / HEED_CLASS_COUNT;
+    group_layout layout = {0};
+    if (varied != HEED_SIZE) {
+        /* Counts keep the paper's values down to 100 classes, since the statistics need them. */
+        const double paper_count = varied == HEED_DIFFICULTY ? 25 : 40;
+        layout.count = (size_t)fmax(4, round(paper_count * fmin(1, 10 * share)));
+        for (size_t i = 0; i < layout.count; i++)
+            layout.sizes[i] = (size_t)fmax(3, round(50 * share));
+        return layout;
+    }
+    /* The ladder shrinks evenly on the log scale, and rungs that meet are merged. */
+    const double exponent = log(fmax(4, 256 * share) / 2) / log(256 / 2.0);
+    for (size_t rung = 0; rung < COUNT_OF(PAPER_SIZES); rung++) {
+        const size_t size = (size_t)round(2 * pow(PAPER_SIZES[rung] / 2, exponent));
+        if (layout.count == 0 || size > layout.sizes[layout.count - 1]) {
+            layout.sizes[layout.count++] = size;
+            layout.sizes[layout.count++] = size;
+        }
+    }
+    return layout;
+}
+
+typedef struct {
+    const class_pool *pool;
+    heed_property varied;
+    group_layout layout;
+    set_goal goal; /* its `others` are the sets found so far */
+    task_set found[MAX_GROUP_SETS];
+    random_stream stream;
+} group_search;
+
+static property_goal *varied_goal(group_search *search) {
+    return search->varied == HEED_DIFFICULTY ? &search->goal.difficulty : &search->goal.similarity;
+}
+
+static double varied_value(const group_search *search, const task_set *set) {
+    if (search->varied == HEED_SIZE)
+        return (double)set_size(set);
+    return search->varied == HEED_DIFFICULTY ? set_difficulty(set, search->pool)
+                                             : set_similarity(set, search->pool->similarity);
+}
+
+static heed_status accept(group_search *search, const set_candidate *best, heed_error *error) {
+    if (isinf(best->cost))
+        return FAIL(error, HEED_BAD_INPUT, "%zu classes are too few for distinct %s sets",
+                    search->pool->count, HEED_PROPERTY_NAMES[search->varied]);
+    search->found[search->goal.other_count++] = best->set;
+    return HEED_OK;
+}
+
+/* A random start gives the least overlap. Near the ends of the range it may freeze short of the
+ * target, and then a set that lies beyond the target is the better start. */
+static heed_status find_set(group_search *search, const task_set *beyond, heed_error *error) {
+    set_candidate best = {.cost = INFINITY};
+    for (int attempt = 0; attempt <= RETRIES && !best.on_target; attempt++)
+        anneal_set(search->pool, &search->goal, attempt % 2 ? beyond : NULL, &search->stream,
+                   &best);
+    return accept(search, &best, error);
+}
+
+/* A random class and those most like it. Tight clusters are too rare to meet by chance. */
+static task_set draw_cluster(group_search *search) {
+    const class_pool *pool = search->pool;
+    const float *likeness =
+        pool->similarity->at[pool->labels[random_below(&search->stream, (uint32_t)pool->count)]];
+    task_set cluster = {0};
+    for (size_t member = 0; member < search->goal.size; member++) {
+        const uint16_t *nearest = NULL;
+        for (const uint16_t *label = pool->labels; label < pool->labels + pool->count; label++)
+            if (!cluster.has[*label] && (!nearest || likeness[*label] > likeness[*nearest]))
+                nearest = label;
+        cluster.has[nearest ? *nearest : 0] = true;
+    }
+    return cluster;
+}
+
+/* `beyond` is a value past the end of the range, which pulls the set as far as it can go. */
+static heed_status find_extreme(group_search *search, double beyond, heed_error *error) {
+    *varied_goal(search) = (property_goal){beyond, 0, VARIED_WEIGHT};
+    search->goal.overlap_weight = 0;
+    set_candidate best = {.cost = INFINITY};
+    for (int start = 0; start < EXTREME_STARTS; start++) {
+        const task_set cluster = draw_cluster(search);
+        anneal_set(search->pool, &search->goal, start % 3 ? &cluster : NULL, &search->stream,
+                   &best);
+    }
+    return accept(search, &best, error);
+}
+
+/* Finds both ends, and then fills the range from the outside in, where there is most choice. */
+static heed_status spread_property(group_search *search, heed_error *error) {
+    const size_t count = search->layout.count;
+    search->goal.size = search->layout.sizes[0];
+    TRY(find_extreme(search, -2, error));
+    TRY(find_extreme(search, 2, error));
+    const double lowest = varied_value(search, &search->found[0]);
+    const double step = (varied_value(search, &search->found[1]) - lowest) / (double)(count - 1);
+    search->goal.overlap_weight = 1;
+    for (size_t next = 2; next < count; next++) {
+        const size_t rank = next % 2 ? count - 1 - next / 2 : next / 2;
+        *varied_goal(search) =
+            (property_goal){lowest + (double)rank * step, fabs(step) / 4, VARIED_WEIGHT};
+        TRY(find_set(search, &search->found[next - 2], error));
+    }
+    return HEED_OK;
+}
+
+/* The smallest first, as they have the least choice. */
+static heed_status climb_sizes(group_search *search, heed_error *error) {
+    search->goal.overlap_weight = 1;
+    for (size_t next = 0; next < search->layout.count; next++) {
+        search->goal.size = search->layout.sizes[next];
+        TRY(find_set(search, NULL, error));
+    }
+    return HEED_OK;
+}
+
+static int compare_varied(const void *a, const void *b, void *search) {
+    const int order = COMPARE(varied_value(search, a), varied_value(search, b));
+    return order ? order : memcmp(a, b, sizeof(task_set));
+}
+
+static heed_status search_group(void *searches, size_t job, size_t lane, heed_error *error) {
+    (void)lane;
+    group_search *search = (group_search *)searches + (HEED_PROPERTY_COUNT - 1 - job);
+    TRY((search->varied == HEED_SIZE ? climb_sizes : spread_property)(search, error));
+    qsort_r(search->found, search->layout.count, sizeof(task_set), compare_varied, search);
+    return HEED_OK;
+}
+
+heed_status search_sets(const class_pool *pool, uint64_t seed, const heed_runtime *runtime,
+                        set_list *sets, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    group_search *searches = ARENA_NEW(&scratch, group_search, HEED_PROPERTY_COUNT);
+    TRY(arena_check(&scratch, error));
+    task_set everything = {0};
+    for (size_t i = 0; i < pool->count; i++)
+        everything.has[pool->labels[i]] = true;
+    const set_goal held = {
+        .difficulty = {set_difficulty(&everything, pool), HELD_TOLERANCE, HELD_WEIGHT},
+        .similarity = {set_similarity(&everything, pool->similarity), HELD_TOLERANCE, HELD_WEIGHT}};
+    for (heed_property varied = 0; varied < HEED_PROPERTY_COUNT; varied++) {
+        searches[varied] = (group_search){pool, varied, layout_of_group(varied, pool->count), held,
+                                          .stream = random_open(seed, "design", varied)};
+        searches[varied].goal.others = searches[varied].found;
+    }
+    TRY(jobs_run(runtime, HEED_PROPERTY_COUNT, search_group, searches, error));
+
+    for (group_search *search = searches; search < searches + HEED_PROPERTY_COUNT; search++)
+        for (size_t i = 0; i < search->layout.count; i++) {
+            stpcpy(search->found[i].group, HEED_PROPERTY_NAMES[search->varied]);
+            TRY(sets_add(sets, &search->found[i], error));
+        }
+    return HEED_OK;
+}

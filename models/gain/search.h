@@ -1,0 +1,23 @@
+/* The three groups of task sets. Each spreads one property over all that it can reach, and holds
+ * the other two fixed: size at the group's own, the others at the mean over all classes. */
+#ifndef HEED_MODELS_GAIN_SEARCH_H
+#define HEED_MODELS_GAIN_SEARCH_H
+
+#include "models/gain/anneal.h"
+
+enum { MIN_DESIGN_CLASSES = 8, MAX_GROUP_SETS = 40 };
+
+typedef struct {
+    size_t count;
+    size_t sizes[MAX_GROUP_SETS];
+} group_layout;
+
+/* With 1,000 classes these are the paper's numbers and sizes of sets. With fewer they scale down.
+ */
+group_layout layout_of_group(heed_property varied, size_t classes);
+
+/* Adds the groups' sets to the list. The pool has MIN_DESIGN_CLASSES or more. */
+heed_status search_sets(const class_pool *pool, uint64_t seed, const heed_runtime *runtime,
+                        set_list *sets, heed_error *error);
+
+#endif

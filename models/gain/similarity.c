@@ -1,0 +1,117 @@
+#include "models/gain/similarity.h"
+
+#include "engine/jobs.h"
+#include "engine/numbers.h"
+#include "engine/progress.h"
+
+#include <math.h>
+
+/* A job is a run of whole classes. Small ones go together, so that they fill batches. */
+enum { EXAMPLES_PER_JOB = 2 * HEAD_BATCH };
+
+typedef struct {
+    const vgg_head *head;
+    const feature_cache *cache;
+    uint32_t *examples;
+    size_t job_start[HEED_CLASS_COUNT + 1]; /* within `examples` */
+    head_pass *passes;
+    double (
+        *sums)[HIDDEN_UNITS]; /* (classes): of fc7's output, which points the way its mean does */
+    progress_meter meter;
+} representer;
+
+static size_t plan_jobs(representer *work, const bool *wanted) {
+    const size_t *class_start = work->cache->class_start;
+    size_t jobs = 0, count = 0;
+    for (size_t label = 0; label < HEED_CLASS_COUNT; label++) {
+        if (!wanted[label])
+            continue;
+        const size_t waiting = count - work->job_start[jobs];
+        if (waiting > 0 && waiting + cache_class_size(work->cache, label) > EXAMPLES_PER_JOB)
+            work->job_start[++jobs] = count;
+        for (size_t example = class_start[label]; example < class_start[label + 1]; example++)
+            work->examples[count++] = (uint32_t)example;
+    }
+    work->job_start[++jobs] = count;
+    return jobs;
+}
+
+static void add_outputs(representer *work, const sparse_matrix *outputs, const uint32_t *examples) {
+    for (size_t index = 0; index < outputs->words; index++) {
+        sparse_word word = sparse_word_at(outputs, index);
+        for (size_t row = 0; row < word.rows; row++) {
+            double *sums =
+                work->sums[work->cache->entries[examples[row]].label] + index * WORD_BITS;
+            for (uint64_t mask = word.masks[row]; mask; mask &= mask - 1)
+                sums[__builtin_ctzll(mask)] += *word.values++;
+        }
+    }
+}
+
+static heed_status represent(void *state, size_t job, size_t lane, heed_error *error) {
+    representer *work = state;
+    head_pass *pass = &work->passes[lane];
+    const size_t end = work->job_start[job + 1];
+    for (size_t first = work->job_start[job]; first < end; first += HEAD_BATCH) {
+        const uint32_t *batch = work->examples + first;
+        const size_t count = min_size(HEAD_BATCH, end - first);
+        sparse_vector features[HEAD_BATCH];
+        for (size_t row = 0; row < count; row++) {
+            TRY(cache_verify(work->cache, batch[row], batch[row] + 1, error));
+            features[row] = cache_features(work->cache, batch[row]);
+        }
+        head_forward(work->head, pass, features, count, NULL);
+        add_outputs(work, &pass->inputs[HEAD_LAYERS - 1], batch);
+        progress_add(&work->meter, count, (double)count);
+    }
+    return HEED_OK;
+}
+
+static double dot(const double *a, const double *b) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum) simdlen(8)
+    for (size_t i = 0; i < HIDDEN_UNITS; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+static void fill_cosines(double (*sums)[HIDDEN_UNITS], const bool *wanted, int threads,
+                         similarity_matrix *similarity) {
+    double lengths[HEED_CLASS_COUNT];
+    for (size_t label = 0; label < HEED_CLASS_COUNT; label++) /* a silent class is like no other */
+        lengths[label] = wanted[label] ? fmax(sqrt(dot(sums[label], sums[label])), 1e-30) : 0;
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+    for (size_t a = 0; a < HEED_CLASS_COUNT; a++)
+        for (size_t b = 0; wanted[a] && b <= a; b++)
+            if (wanted[b])
+                similarity->at[a][b] = similarity->at[b][a] =
+                    (float)(dot(sums[a], sums[b]) / (lengths[a] * lengths[b]));
+}
+
+heed_status measure_similarity(const vgg_head *head, const feature_cache *cache,
+                               const bool wanted[HEED_CLASS_COUNT], const heed_runtime *runtime,
+                               similarity_matrix *similarity, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    representer work = {.head = head, .cache = cache};
+    work.examples = ARENA_NEW(&scratch, uint32_t, cache->summary.images);
+    work.sums = arena_allocate(&scratch, HEED_CLASS_COUNT, sizeof *work.sums);
+    TRY(arena_check(&scratch, error));
+    const size_t jobs = plan_jobs(&work, wanted);
+    TRY(head_passes(&scratch, head, lane_count(runtime, jobs), &work.passes, error));
+    work.meter = progress_start(runtime, "similarity", "examples", (double)work.job_start[jobs]);
+    TRY(jobs_run(runtime, jobs, represent, &work, error));
+    fill_cosines(work.sums, wanted, team_size(runtime), similarity);
+    progress_finish(&work.meter);
+    return HEED_OK;
+}
+
+double set_similarity(const task_set *set, const similarity_matrix *similarity) {
+    double sum = 0, pairs = 0;
+    for (size_t a = 0; a < HEED_CLASS_COUNT; a++)
+        for (size_t b = 0; set->has[a] && b < a; b++)
+            if (set->has[b]) {
+                sum += similarity->at[a][b];
+                pairs++;
+            }
+    return pairs > 0 ? sum / pairs : NAN;
+}

@@ -1,0 +1,22 @@
+/* How alike classes look to the network: the cosine between their mean fc7 outputs. */
+#ifndef HEED_MODELS_GAIN_SIMILARITY_H
+#define HEED_MODELS_GAIN_SIMILARITY_H
+
+#include "models/backbone/head.h"
+#include "models/gain/task_sets.h"
+
+/* By label. */
+typedef struct {
+    float at[HEED_CLASS_COUNT][HEED_CLASS_COUNT];
+} similarity_matrix;
+
+/* Fills the rows and columns of the `wanted` classes, each of which has examples in the cache.
+ * On the way it verifies those examples. */
+heed_status measure_similarity(const vgg_head *head, const feature_cache *cache,
+                               const bool wanted[HEED_CLASS_COUNT], const heed_runtime *runtime,
+                               similarity_matrix *similarity, heed_error *error);
+
+/* The mean over pairs of the set's classes; NaN for a single class. */
+double set_similarity(const task_set *set, const similarity_matrix *similarity);
+
+#endif

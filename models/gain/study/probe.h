@@ -1,0 +1,28 @@
+/* Short measurements of a study's inputs and of this machine, for a dry run. */
+#ifndef HEED_MODELS_GAIN_STUDY_PROBE_H
+#define HEED_MODELS_GAIN_STUDY_PROBE_H
+
+#include "engine/arena.h"
+
+#include <heed/cache.h>
+
+typedef struct {
+    double images, classes;
+} data_size;
+
+/* Counts the images, without decoding them. Beyond a gibibyte of input it extrapolates by size,
+ * and assumes all 1,000 classes. */
+heed_status probe_size(const heed_extract_options *data, data_size *size, heed_error *error);
+
+/* Rates are for the whole team. */
+typedef struct {
+    double extracted, scored, trained;  /* images or examples a second */
+    double trunk_seconds, head_seconds; /* to load the weights */
+    double bytes_per_image;             /* in a cache */
+} machine_rates;
+
+/* Runs the first few images through the real trunk and head, on every thread at once. */
+heed_status probe_rates(const heed_extract_options *data, const heed_runtime *runtime,
+                        machine_rates *rates, heed_error *error);
+
+#endif
