@@ -56,7 +56,7 @@ static void mix_rows(const float factors[FILTER_SIDE], float rows[FILTER_SIDE][M
 static void load_filters(convolution *layer, const filter_bank *filters, size_t input, size_t first,
                          float transform[PATCH_SIDE][FILTER_SIDE]) {
     const size_t width = layer->weights.width;
-    const float *source = filters->weights + input * filters->input_stride;
+    const unaligned_float *source = filters->weights + input * filters->input_stride;
     float taps[FILTER_SIDE][FILTER_SIDE][MAX_TILE_COLUMNS]; /* (x, y, output) */
     for (size_t i = 0; i < width; i++)
         for (size_t tap = 0; tap < FILTER_TAPS; tap++)
@@ -85,8 +85,8 @@ static void load_winograd(convolution *layer, const filter_bank *filters) {
 static void load_direct(convolution *layer, const filter_bank *filters) {
     const size_t inputs = layer->shape.inputs;
     for (size_t row = 0; row < FILTER_TAPS * inputs; row++) {
-        const float *source = filters->weights + row / inputs * filters->tap_stride +
-                              row % inputs * filters->input_stride;
+        const unaligned_float *source = filters->weights + row / inputs * filters->tap_stride +
+                                        row % inputs * filters->input_stride;
         for (size_t output = 0; output < layer->shape.outputs; output++)
             *panels_at(&layer->weights, row, output) = source[output * filters->output_stride];
     }

@@ -22,7 +22,7 @@ typedef struct {
 /* A layer's parameters in any layout: a weight is at
  * weights[output · output_stride + input · input_stride + tap · tap_stride]. */
 typedef struct {
-    const float *weights, *bias;
+    const unaligned_float *weights, *bias;
     size_t output_stride, input_stride, tap_stride;
 } filter_bank;
 

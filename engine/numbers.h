@@ -9,6 +9,9 @@
 /* -1, 0 or 1, as qsort wants it. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* A float at any address, as in a mapped file whose header has an odd length. */
+typedef float unaligned_float __attribute__((aligned(1)));
+
 enum { CACHE_LINE = 64, LINE_FLOATS = CACHE_LINE / sizeof(float) };
 
 static inline size_t min_size(size_t a, size_t b) {

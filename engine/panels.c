@@ -25,7 +25,7 @@ static void copy_block(float *out, size_t width, const uint32_t *row_order, stri
             const size_t right = min_size(left + LINE_FLOATS / 2, columns);
             for (size_t row = top; row < bottom; row++) {
                 float *to = out + (row_order ? row_order[row] : row) * width;
-                const float *from = source.data + row * source.row_stride;
+                const unaligned_float *from = source.data + row * source.row_stride;
                 for (size_t column = left; column < right; column++)
                     to[column] = from[column * source.column_stride];
             }

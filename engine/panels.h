@@ -3,6 +3,7 @@
 #define HEED_ENGINE_PANELS_H
 
 #include "engine/arena.h"
+#include "engine/numbers.h"
 
 #include <stdint.h>
 
@@ -13,7 +14,7 @@ typedef struct {
 
 /* A matrix in any layout: element (i, j) is data[i · row_stride + j · column_stride]. */
 typedef struct {
-    const float *data;
+    const unaligned_float *data;
     size_t row_stride, column_stride;
 } strided_matrix;
 

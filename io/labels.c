@@ -67,7 +67,7 @@ static heed_status read_devkit(arena *owner, const char *path, label_list *list,
 
 /* What a row says. The name is NULL if there is only a class. */
 typedef struct {
-    const char *name, *class;
+    const char *name, *label;
 } label_row;
 
 static label_row split_row(const table *sheet, const table_row *row) {
@@ -89,20 +89,20 @@ static bool is_number(const char *text) {
 }
 
 static heed_status parse_label(label_row row, int *label, heed_error *error) {
-    if (is_number(row.class) && !row.name)
+    if (is_number(row.label) && !row.name)
         return FAIL(error, HEED_BAD_INPUT,
                     "bare numbers could be the devkit's ids or sorted "
                     "labels; give the whole devkit archive instead");
-    if (is_number(row.class)) {
-        const unsigned long number = strtoul(row.class, NULL, 10);
+    if (is_number(row.label)) {
+        const unsigned long number = strtoul(row.label, NULL, 10);
         *label = (int)number;
         if (number >= HEED_CLASS_COUNT)
-            return FAIL(error, HEED_BAD_INPUT, "label %s is not from 0 to 999", row.class);
+            return FAIL(error, HEED_BAD_INPUT, "label %s is not from 0 to 999", row.label);
         return HEED_OK;
     }
-    *label = class_of_id(row.class);
+    *label = class_of_id(row.label);
     if (*label == NO_LABEL)
-        return FAIL(error, HEED_BAD_INPUT, "unknown class id '%.20s'", row.class);
+        return FAIL(error, HEED_BAD_INPUT, "unknown class id '%.20s'", row.label);
     return HEED_OK;
 }
 
@@ -115,8 +115,8 @@ static heed_status read_list(arena *owner, const char *path, label_list *list, h
     size_t named = 0, numbered = 0, zeros = 0;
     for (const table_row *row = sheet.rows; row < sheet.rows + sheet.row_count; row++) {
         const label_row parts = split_row(&sheet, row);
-        const bool numeric = is_number(parts.class);
-        if (list->count == 0 && !numeric && !starts_with_class_id(parts.class))
+        const bool numeric = is_number(parts.label);
+        if (list->count == 0 && !numeric && !starts_with_class_id(parts.label))
             continue; /* a title or a header */
         labelled_name *entry = &list->entries[list->count++];
         if (parse_label(parts, &entry->label, error) != HEED_OK)

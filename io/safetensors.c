@@ -37,8 +37,8 @@ static bool parse_shape(const json_t *sizes, array_shape *shape) {
     return true;
 }
 
-heed_status safetensors_get(arena *owner, const safetensors_file *file, const char *name,
-                            tensor *found, heed_error *error) {
+heed_status safetensors_get(const safetensors_file *file, const char *name, tensor *found,
+                            heed_error *error) {
     if (!safetensors_has(file, name))
         return FAIL(error, HEED_BAD_INPUT, "%s: has no tensor %s", file->path, name);
     const char *type;
@@ -57,12 +57,6 @@ heed_status safetensors_get(arena *owner, const safetensors_file *file, const ch
         return FAIL(error, HEED_BAD_INPUT, "%s: truncated: %s ends past the file", file->path,
                     name);
 
-    const void *data = file->payload.data + begin;
-    if ((uintptr_t)data % _Alignof(float) != 0) {
-        void *copy = arena_allocate(owner, (size_t)(end - begin), 1);
-        TRY(arena_check(owner, error));
-        data = memcpy(copy, data, (size_t)(end - begin));
-    }
-    found->data = data;
+    found->data = (const unaligned_float *)(file->payload.data + begin);
     return HEED_OK;
 }

@@ -2,12 +2,13 @@
 #ifndef HEED_IO_SAFETENSORS_H
 #define HEED_IO_SAFETENSORS_H
 
+#include "engine/numbers.h"
 #include "io/document.h"
 #include "io/shape.h"
 
 /* Float32, in C order. */
 typedef struct {
-    const float *data;
+    const unaligned_float *data;
     array_shape shape;
 } tensor;
 
@@ -23,8 +24,8 @@ heed_status safetensors_open(arena *owner, const char *path, safetensors_file *f
 
 bool safetensors_has(const safetensors_file *file, const char *name);
 
-/* The tensor points into the file, or into the arena if the file leaves it unaligned. */
-heed_status safetensors_get(arena *owner, const safetensors_file *file, const char *name,
-                            tensor *found, heed_error *error);
+/* The tensor points into the file. */
+heed_status safetensors_get(const safetensors_file *file, const char *name, tensor *found,
+                            heed_error *error);
 
 #endif

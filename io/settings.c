@@ -78,13 +78,15 @@ static heed_status refuse_unknown(const setting *settings, const char *name, hee
     return HEED_BAD_INPUT;
 }
 
-/* A copy without a trailing # comment or surrounding quotes, neither of which inih removes. */
+/* A copy without surrounding quotes or a trailing comment; inih removes only those after a `;`. */
 static char *copy_value(arena *owner, const char *value) {
     const char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
     if (closing)
         return arena_printf(owner, "%.*s", (int)(closing - value - 1), value + 1);
-    const char *comment = strstr(value, " #");
-    size_t length = comment ? (size_t)(comment - value) : strlen(value);
+    size_t length = 0;
+    while (value[length] && !(length > 0 && isblank((unsigned char)value[length - 1]) &&
+                              strchr("#;", value[length])))
+        length++;
     while (length > 0 && isspace((unsigned char)value[length - 1]))
         length--;
     return arena_printf(owner, "%.*s", (int)length, value);

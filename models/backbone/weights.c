@@ -18,12 +18,10 @@ static heed_status get_tensors(arena *storage, const weights_file *weights, size
         TRY(keras_get(storage, weights->keras, name, KERAS_KERNEL, &found->kernel, error));
         return keras_get(storage, weights->keras, name, KERAS_BIAS, &found->bias, error);
     }
-    SCOPED_ARENA(scratch);
-    arena *owner = storage ? storage : &scratch;
-    TRY(safetensors_get(owner, &weights->safetensors, path_format("%s.weight", name).text,
-                        &found->kernel, error));
-    return safetensors_get(owner, &weights->safetensors, path_format("%s.bias", name).text,
-                           &found->bias, error);
+    TRY(safetensors_get(&weights->safetensors, path_format("%s.weight", name).text, &found->kernel,
+                        error));
+    return safetensors_get(&weights->safetensors, path_format("%s.bias", name).text, &found->bias,
+                           error);
 }
 
 static heed_status check_layer(const weights_file *weights, size_t layer, heed_error *error) {

@@ -125,12 +125,12 @@ heed_status draw_figure_2(const gain_analysis *analysis, const char *stem, heed_
     chart *figure;
     TRY(chart_create(&scratch, 7.2, 2.8, &figure, error));
     set_range(figure->script, "y", changes, 0.04);
-    fprintf(
-        figure->script,
-        "set multiplot layout 1,%zu margins 0.09,0.99,0.17,0.9 spacing 0.03\n"
-        "set key at screen 0.54,1 center top horizontal reverse Left samplen 1 width 2 maxcols 2\n"
-        "set ylabel 'Change in accuracy'\n",
-        count);
+    fprintf(figure->script,
+            "set multiplot layout 1,%zu margins 0.11,0.985,0.2,0.9 spacing 0.03\n"
+            "set key at screen 0.55,0.99 center top vertical maxrows 1 reverse Left samplen 1\n"
+            "set xtics offset 0,0.3\nset xlabel offset 0,0.5\n"
+            "set ylabel 'Change in accuracy' offset 1,0\n",
+            count);
     for (size_t view = 0; view < count; view++)
         draw_panel(figure->script, analysis, panels[view]);
     fputs("unset multiplot\n", figure->script);
@@ -182,8 +182,9 @@ static void draw_map(FILE *script, const double *means, size_t rows, size_t colu
     }
     fprintf(script,
             "END\nset xrange [-0.5:%zu.5]; set yrange [%zu.5:-0.5]\n"
-            "set cbrange [%.6g:%.6g]; set cbtics %g\nplot $map matrix with image pixels\n",
-            columns - 1, rows - 1, 1 - reach, 1 + reach, tic_step((interval){-reach, reach}));
+            "set cbrange [%.6g:%.6g]; set cbtics %g offset -0.5,0\nplot $map matrix with image "
+            "pixels\n",
+            columns - 1, rows - 1, 1 - reach, 1 + reach, tic_step((interval){-reach, 0.7 * reach}));
 }
 
 static void draw_gain(FILE *script, const float *gain) {

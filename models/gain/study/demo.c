@@ -27,9 +27,9 @@ static const char SETTINGS[] =
     "val = pictures/val.tar\n"
     "out = run\n"
     "seed = %" PRIu64 "\n"
-    "# An epoch here is one step, so the rate is ten times the paper's.\n"
-    "lr = 3e-3\n"
-    "epochs = 12\n";
+    "# An epoch here is one step, so the rate is far above the paper's.\n"
+    "lr = 0.05\n"
+    "epochs = 8\n";
 
 typedef struct {
     const char *out;

@@ -285,13 +285,13 @@ static void paint_scene(pen tool, size_t subject) {
     scatter_blots(tool, (int)draw(tool, 0, 8), 0.6);
 
     cairo_save(tool.cairo);
-    const double x = draw(tool, -0.2, 0.2), y = draw(tool, -0.2, 0.2), size = draw(tool, 0.45, 0.8);
+    const double x = draw(tool, -0.2, 0.2), y = draw(tool, -0.2, 0.2), size = draw(tool, 0.3, 0.7);
     cairo_translate(tool.cairo, x, y);
     cairo_rotate(tool.cairo, draw(tool, -0.25, 0.25));
     cairo_scale(tool.cairo, size, size * draw(tool, 0.9, 1.1));
     SUBJECTS[subject].paint(tool);
     cairo_restore(tool.cairo);
-    scatter_blots(tool, (int)draw(tool, 0, 4), 0.12);
+    scatter_blots(tool, (int)draw(tool, 6, 24), 0.16);
 }
 
 static cairo_status_t append_png(void *png, const unsigned char *data, unsigned size) {

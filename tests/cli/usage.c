@@ -1,0 +1,49 @@
+#include "tests/support/support.h"
+
+Test(usage, every_command_has_help_with_an_example) {
+    const char *commands[] = {"demo",   "run",      "extract", "design", "train", "evaluate",
+                              "report", "classify", "info",    "export", "fetch"};
+    const char *listing = shell_ok("heed --help");
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        ASSERT_CONTAINS(listing, text_of("  %s ", commands[i]));
+        ASSERT_CONTAINS(shell_ok("heed %s --help", commands[i]),
+                        text_of("Example: heed %s", commands[i]));
+    }
+}
+
+Test(usage, the_version_names_the_kernels_that_the_cpu_allows) {
+    const bool wide = shell("grep -qw avx512vl /proc/cpuinfo").status == 0;
+    const bool narrow = shell("grep -qw avx2 /proc/cpuinfo").status == 0;
+    ASSERT_CONTAINS(shell_ok("heed --version"), wide     ? "avx512, with BLIS's skx"
+                                                : narrow ? "avx2, with BLIS's haswell"
+                                                         : "baseline");
+}
+
+Test(usage, bad_usage_exits_with_2_and_bad_input_with_1) {
+    const struct {
+        const char *arguments, *cause;
+        int status;
+    } cases[] = {
+        {"", "Usage", 2},
+        {"trian", "unknown command 'trian'", 2},
+        {"extract a.tar", "missing --out", 2},
+        {"extract --out c", "missing INPUT", 2},
+        {"extract a.tar --out c --resize stretch", "one of crop, squash", 2},
+        {"info a b", "unexpected argument 'b'", 2},
+        {"train --train c --sets s --out r --epochs 1.5", "whole number", 2},
+        {"train --train c --sets s --out r --holdout 1", "below 1", 2},
+        {"fetch alexnet", "the names are", 2},
+        {"extract a.tar --out c", "a.tar: cannot open: No such file", 1},
+        {"classify a.jpg", "a.jpg: cannot open", 1},
+        {"evaluate r --val c", "r: not a run", 1},
+        {"report r.csv --out o", "r.csv: cannot open", 1},
+        {"info .", "neither a feature cache nor a run", 1},
+        {"fetch vgg16 >/dev/full", "standard output: cannot write", 1},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const shell_result result = shell("heed %s", cases[i].arguments);
+        cr_expect_eq(result.status, cases[i].status, "%s", cases[i].arguments);
+        ASSERT_CONTAINS(result.err, cases[i].cause);
+    }
+    cr_assert_str_eq(shell_ok("ls"), "");
+}

@@ -1,0 +1,24 @@
+#include "io/download.h"
+#include "tests/support/support.h"
+
+/* Of "abc", from FIPS 180 and RFC 1321. */
+static const char SHA256[] = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
+static const char MD5[] = "900150983cd24fb0d6963f7d28e17f72";
+
+static heed_status get(const char *content, const char *digest, const char *name) {
+    const char *url = text_of("file://%s", scratch_file("source", content));
+    return download(url, digest, scratch(name), &(heed_runtime){0}, &test_error);
+}
+
+Test(download, is_kept_only_if_its_digest_matches) {
+    ASSERT_OK(get("abc", SHA256, "a"));
+    ASSERT_OK(get("abc", MD5, "b"));
+    ASSERT_FAILS(get("abd", SHA256, "c"), HEED_BAD_INPUT, "checksum");
+    cr_assert_str_eq(shell_ok("cat a b; ls"), "abcabca\nb\nsource\n");
+}
+
+Test(download, resumes_after_what_it_has) {
+    scratch_file("a.part", "ab");
+    ASSERT_OK(get("??c", SHA256, "a"));
+    cr_assert_str_eq(read_text(scratch("a")), "abc");
+}

@@ -1,0 +1,150 @@
+#include "models/backbone/head.h"
+#include "tests/support/study.h"
+
+#include <heed/classify.h>
+
+#include <math.h>
+#include <stdlib.h>
+
+static float *exported(const char *cache) {
+    shell_ok("heed export %s --out %s-arrays", cache, cache);
+    return load_floats(scratch(text_of("%s-arrays/features.npy", cache)), NULL);
+}
+
+Test(extract, features_and_classes_of_real_photos_match_pytorch) {
+    enum { PHOTOS = 200 };
+    shell_ok("heed extract '%s' --out photos", shared_data("imagenet/fullsize.tar"));
+    const float *actual = exported("photos"),
+                *expected = load_floats(answer("photos/features.npy"), NULL);
+    double worst = 0;
+    for (size_t i = 0; i < PHOTOS * FEATURE_COUNT; i += FEATURE_COUNT)
+        worst = fmax(worst, relative_error(actual + i, expected + i, FEATURE_COUNT));
+    cr_assert(worst < 1e-4, "%g", worst);
+
+    const float *logits = load_floats(answer("photos/logits.npy"), NULL);
+    const float *labels = load_floats(answer("photos/labels.npy"), NULL);
+    const char *ids = "";
+    double correct = 0;
+    for (size_t i = 0; i < PHOTOS; i++) {
+        correct += top_label(logits + i * HEED_CLASS_COUNT) == (size_t)labels[i];
+        ids = text_of("%s %s", ids, heed_class_id((size_t)labels[i]));
+    }
+    scratch_file("run/sets.csv", text_of("set,classes\nall,%s\n", ids));
+    shell_ok("mkdir run/gains; cp '%s' run/gains/all.npy; heed evaluate run --val photos",
+             shared_data("gain-paper/size-01.npy"));
+    const double top_1 = strtod(shell_ok("tail -1 run/results.csv | cut -d, -f6"), NULL);
+    cr_assert_float_eq(top_1, correct / PHOTOS, 1e-9);
+}
+
+/* 15 small images of two classes, in two tars. */
+static void make_shards(void) {
+    shell_ok("cd '%s' && tar cf \"$OLDPWD/a.tar\" --transform s/^/n01440764_/ turned-[1-4].* && "
+             "tar cf \"$OLDPWD/b.tar\" --transform s/^/n15075141_/ *x*.png",
+             answer("images"));
+}
+
+Test(extract, a_cache_is_the_same_at_any_thread_count_and_input_order) {
+    make_shards();
+    shell_ok("heed extract a.tar b.tar --out one --threads 1 && "
+             "heed extract a.tar b.tar --out two --threads 2 && diff -r one two && "
+             "heed extract b.tar a.tar b.tar --out seven --threads 7 && diff -r -x cache.json one "
+             "seven");
+    ASSERT_CONTAINS(shell_ok("heed info seven --json"), "\"images\": 15");
+    cr_assert_str_eq(shell("heed extract b.tar a.tar --out one").err, "");
+    ASSERT_CONTAINS(shell("heed extract a.tar b.tar --out one --resize squash").err,
+                    "made with resize crop, not squash");
+}
+
+Test(extract, resumes_after_a_failure_without_computing_anything_twice) {
+    make_shards();
+    shell_ok("mkdir in; for i in 1 2 3 4 5 6; do cp a.tar in/$i.tar; done; head -c 9000 b.tar "
+             ">in/7.tar");
+    const shell_result failed = shell("heed extract in --out resumed --threads 1 --quiet");
+    cr_assert_eq(failed.status, 1);
+    ASSERT_CONTAINS(failed.err, "in/7.tar: cannot read the archive");
+    ASSERT_CONTAINS(shell("heed info resumed").err, "unfinished");
+
+    const shell_result resumed = shell("cp b.tar in/7.tar; heed extract in --out resumed");
+    ASSERT_CONTAINS(resumed.err, "extract: 7 images");
+    shell_ok("heed extract a.tar b.tar --out unbroken && diff -r -x cache.json resumed unbroken");
+}
+
+Test(extract, an_undecodable_image_is_skipped_named_and_counted) {
+    shell_ok("mkdir n01440764; cp '%s' n01440764/good.jpg; head -c 5000 n01440764/good.jpg "
+             ">n01440764/cut.jpg",
+             answer("images/turned-1.jpg"));
+    const shell_result result = shell("heed extract n01440764 --out cache");
+    cr_assert_eq(result.status, 1);
+    ASSERT_CONTAINS(result.err, "skipped n01440764/cut.jpg: cannot decode the JPEG");
+    ASSERT_CONTAINS(result.err, "1 of 2 images were skipped");
+    ASSERT_CONTAINS(read_text(scratch("cache/skipped.csv")), "cut.jpg");
+    const heed_cache_summary summary = open_cache(scratch("cache")).summary;
+    cr_assert(summary.images == 1 && summary.skipped == 1);
+}
+
+Test(extract, keras_and_safetensors_weights_both_match_keras) {
+    const char *image = answer("keras/n01440764_noise.png"), *formats[] = {"h5", "safetensors"};
+    const float *features = load_floats(answer("keras/features.npy"), NULL);
+    const float *expected = load_floats(answer("keras/probabilities.npy"), NULL);
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        const char *model = answer(text_of("keras/seeded.%s", formats[i]));
+        shell_ok("heed extract '%s' --out %s --model '%s' --resize squash", image, formats[i],
+                 model);
+        const double error = relative_error(exported(formats[i]), features, FEATURE_COUNT);
+        cr_assert(error < 1e-4, "%s: %g", formats[i], error);
+
+        float actual[HEED_CLASS_COUNT];
+        const heed_classify_options options = {&image, 1, model, .resize = HEED_RESIZE_SQUASH};
+        ASSERT_OK(heed_classify(&options, actual, &(heed_runtime){0}, &test_error));
+        cr_assert(relative_error(actual, expected, HEED_CLASS_COUNT) < 1e-4, "%s", formats[i]);
+    }
+    const shell_result mixed = shell("heed design --train h5 --val safetensors --out run");
+    cr_assert_eq(mixed.status, 1);
+    ASSERT_CONTAINS(mixed.err, "safetensors: made with another model than h5");
+}
+
+Test(weights, keras_names_of_a_fixed_length_are_read) {
+    keras_file *file;
+    tensor kernel, bias;
+    ASSERT_OK(keras_open(test_arena, answer("keras/old.h5"), &file, &test_error));
+    ASSERT_OK(keras_get(test_arena, file, "fc1", KERAS_KERNEL, &kernel, &test_error));
+    ASSERT_OK(keras_get(test_arena, file, "fc1", KERAS_BIAS, &bias, &test_error));
+    cr_assert(shapes_agree(kernel.shape, SHAPE(2, 3)) && kernel.data[5] == 5 && bias.data[2] == 7);
+}
+
+Test(weights, wrong_ones_get_one_line_that_names_the_file) {
+    shell_ok("head -c 70000000 \"$(heed fetch vgg16)\" >cut; echo text >text; cp '%s' old; "
+             "head -c 4000 cut | sed 's/\\[64,3,3,3\\]/[3,64,3,3]/' >shape; head -c 4000 cut >nan; "
+             "printf '\\377\\377\\377\\377\\377\\377\\377\\377' >>nan; truncate -s 600M shape nan",
+             answer("keras/old.h5"));
+    const char *cases[][2] = {{"cut", "truncated"},
+                              {"text", "not a safetensors file"},
+                              {"old", "has no layer block1_conv1"},
+                              {"shape", "has shape (3, 64, 3, 3)"},
+                              {"nan", "features.0 holds a NaN"},
+                              {"absent", "No such file"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const shell_result result =
+            shell("heed classify '%s' --model %s", answer("images/20x17.png"), cases[i][0]);
+        cr_assert_eq(result.status, 1);
+        ASSERT_CONTAINS(result.err, text_of("heed: %s: ", cases[i][0]));
+        ASSERT_CONTAINS(result.err, cases[i][1]);
+        cr_assert_str_eq(strchr(result.err, '\n'), "\n");
+    }
+}
+
+Test(classify, prints_the_top_five_and_applies_the_gain) {
+    shell_ok("tar xf '%s' n01440764_tench.JPEG", shared_data("imagenet/fullsize.tar"));
+    const float *logits = load_floats(answer("photos/logits.npy"), NULL);
+    double total = 0;
+    for (size_t label = 0; label < HEED_CLASS_COUNT; label++)
+        total += exp((double)logits[label] - logits[0]);
+    static const char START[] = "n01440764_tench.JPEG\n  n01440764\ttench, Tinca tinca\t";
+    const char *plain = shell_ok("heed classify n01440764_tench.JPEG --kernels baseline");
+    ASSERT_CONTAINS(plain, START);
+    cr_assert_float_eq(strtod(plain + strlen(START), NULL), 1 / total, 1e-4);
+
+    ASSERT_OK(npy_save(scratch("zero.npy"), "<f4", FEATURE_SHAPE, NEW(float, FEATURE_COUNT),
+                       &test_error));
+    cr_assert_null(strstr(shell_ok("heed classify n01440764_tench.JPEG --gain zero.npy"), "Tinca"));
+}

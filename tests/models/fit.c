@@ -1,0 +1,142 @@
+#include "models/gain/fit.h"
+#include "io/table.h"
+#include "tests/support/study.h"
+
+#include <math.h>
+
+static const heed_runtime SILENT;
+
+typedef struct {
+    feature_cache cache;
+    vgg_head head;
+    head_pass *pass;
+} bench;
+
+static bench set_up(const char *cache, heed_isa isa) {
+    bench ready = {.cache = open_cache(cache)};
+    weights_file weights;
+    ASSERT_OK(weights_open(test_arena, NULL, &SILENT, &weights, &test_error));
+    ASSERT_OK(head_load(test_arena, &weights, HEAD_TRAINABLE, &(heed_runtime){.isa = isa},
+                        &ready.head, &test_error));
+    ASSERT_OK(head_passes(test_arena, &ready.head, 1, &ready.pass, &test_error));
+    return ready;
+}
+
+/* Every example, `repeats` times over. */
+static double loss_at(const bench *ready, size_t repeats, const float *gain, float *gradient) {
+    const size_t images = ready->cache.summary.images;
+    uint32_t *examples = NEW(uint32_t, repeats * images);
+    for (size_t i = 0; i < repeats * images; i++)
+        examples[i] = (uint32_t)(i % images);
+    return gain_loss(&ready->head, ready->pass, &ready->cache,
+                     (example_list){examples, repeats * images}, gain, gradient);
+}
+
+Test(loss, gradient_matches_finite_differences_and_autograd) {
+    const bench ready = set_up(toy_cache("train"), HEED_ISA_BEST);
+    const float *gain = load_floats(answer("toy/probe.npy"), NULL);
+    float *gradient = NEW(float, FEATURE_COUNT), *moved = NEW(float, FEATURE_COUNT);
+    loss_at(&ready, 4, gain, gradient); /* more than one pass holds */
+    const double error =
+        relative_error(gradient, load_floats(answer("toy/gradient.npy"), NULL), FEATURE_COUNT);
+    cr_assert(error < 1e-4, "%g", error);
+
+    /* Along random parts of the gradient's signs, where the slope stands well above rounding. */
+    for (uint64_t seed = 0; seed < 3; seed++) {
+        const float *weights = random_floats(FEATURE_COUNT, 0.3, seed), step = 2e-3f;
+        double predicted = 0, measured = 0;
+        for (int side = -1; side <= 1; side += 2) {
+            for (size_t i = 0; i < FEATURE_COUNT; i++) {
+                moved[i] = gain[i] + (float)side * step * copysignf(weights[i], gradient[i]);
+                predicted += side * (double)(moved[i] - gain[i]) * gradient[i];
+            }
+            measured += side * loss_at(&ready, 1, moved, NULL);
+        }
+        cr_assert(fabs(measured / predicted - 1) < 5e-3, "%g against %g", measured, predicted);
+    }
+}
+
+static fit_plan plan_for(const bench *ready, const task_set *set, heed_protocol protocol) {
+    progress_meter *meter = NEW(progress_meter, 1);
+    *meter = progress_start(&SILENT, "train", "examples", 1);
+    return (fit_plan){&ready->head,  &ready->cache,         set,
+                      protocol,      scratch("checkpoint"), .seconds_between_checkpoints = INFINITY,
+                      .meter = meter};
+}
+
+static fit_state *fit(const bench *ready, const fit_plan *plan) {
+    fit_state *state;
+    ASSERT_OK(fit_gain(test_arena, plan, ready->pass, &state, &test_error));
+    return state;
+}
+
+Test(fit, twenty_steps_on_real_photos_match_pytorch) {
+    enum { PHOTOS = 40 };
+    shared_data("imagenet");
+    const float *labels = load_floats(answer("photos/labels.npy"), NULL);
+    const bench ready = set_up(
+        make_cache("photos", load_floats(answer("photos/features.npy"), NULL), labels, PHOTOS),
+        HEED_ISA_BEST);
+    task_set set = {0};
+    for (size_t i = 0; i < PHOTOS; i++)
+        set.has[(size_t)labels[i]] = true;
+    const fit_plan plan =
+        plan_for(&ready, &set, (heed_protocol){.epochs = 20, .batch = 256, .lr = 3e-4});
+    float *actual = fit(&ready, &plan)->best_gain,
+          *expected = load_floats(answer("photos/gain.npy"), NULL);
+    for (size_t i = 0; i < FEATURE_COUNT; i++) {
+        actual[i] -= 1;
+        expected[i] -= 1;
+    }
+    const double error = relative_error(actual, expected, FEATURE_COUNT);
+    cr_assert(error < 0.01, "%g", error);
+}
+
+Test(fit, a_checkpoint_resumes_to_the_same_gain) {
+    const bench ready = set_up(toy_cache("train"), HEED_ISA_BEST);
+    task_set set = {0};
+    set.has[toy_label(0)] = set.has[toy_label(4)] = true;
+    fit_plan plan = plan_for(&ready, &set,
+                             (heed_protocol){.epochs = 2, .batch = 5, .lr = 0.01, .holdout = 0.25});
+    plan.seconds_between_checkpoints = 0;
+    const fit_state *unbroken = fit(&ready, &plan);
+    cr_assert_eq(unbroken->adam.steps, 6); /* 12 examples: the short last batch counts */
+
+    const size_t trained = plan.meter->state.done;
+    cr_assert_arr_eq(fit(&ready, &plan)->best_gain, unbroken->best_gain,
+                     sizeof unbroken->best_gain);
+    cr_assert_eq(plan.meter->state.done, trained);
+
+    flip_bit(plan.checkpoint, 4000);
+    cr_assert_arr_eq(fit(&ready, &plan)->best_gain, unbroken->best_gain,
+                     sizeof unbroken->best_gain);
+    cr_assert_eq(plan.meter->state.done, 2 * trained);
+
+    plan.identity++;
+    plan.protocol.seed++;
+    cr_assert_arr_neq(fit(&ready, &plan)->best_gain, unbroken->best_gain,
+                      sizeof unbroken->best_gain);
+}
+
+Test(stop_rule, replays_the_authors_85_curves) {
+    table curves;
+    ASSERT_OK(table_read(test_arena, shared_data("gain-paper/holdout-loss.csv"),
+                         (const char *[]){"set", "holdout_loss", NULL}, &curves, &test_error));
+    size_t sets = 0, capped = 0;
+    stop_rule rule = {0};
+    for (const table_row *row = curves.rows; row < curves.rows + curves.row_count; row++) {
+        double loss;
+        ASSERT_OK(table_number(&curves, row, "holdout_loss", &loss, &test_error));
+        stop_rule_observe(&rule, loss);
+        const bool last = row + 1 == curves.rows + curves.row_count ||
+                          strcmp(row[0].cells[0], row[1].cells[0]) != 0;
+        const bool at_cap = rule.epochs == heed_default_protocol().epochs;
+        cr_assert_eq(stop_rule_fired(&rule) || at_cap, last, "line %zu", row->line);
+        if (last) {
+            sets++;
+            capped += at_cap;
+            rule = (stop_rule){0};
+        }
+    }
+    cr_assert(sets == 85 && capped == 6);
+}

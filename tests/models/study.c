@@ -1,0 +1,84 @@
+#include "tests/support/study.h"
+
+#define LISTING "find run -type f -printf '%%p %%T@\\n' | sort"
+
+/* Two classes of three training images and one for validation. */
+static void make_study(const char *more_settings) {
+    shell_ok(
+        "mkdir -p train/n01440764 train/n01443537 val; cp '%s'/turned-[123].jpg train/n01440764; "
+        "cp '%s'/turned-[456].jpg train/n01443537; cp '%s' val/a.jpg; cp '%s' val/b.jpg",
+        answer("images"), answer("images"), answer("images/turned-7.jpg"),
+        answer("images/turned-8.jpg"));
+    scratch_file("labels.txt", "a.jpg 0\nb.jpg 1\n");
+    scratch_file("study.ini",
+                 text_of("train = train/n*\nval = val\nlabels = labels.txt\nsets = sets.csv\n"
+                         "out = run\nepochs = 2\nholdout = 0\n%s",
+                         more_settings));
+}
+
+Test(study, redoes_exactly_what_a_change_affects) {
+    make_study("");
+    scratch_file("sets.csv", "set,classes\nboth,tench goldfish\none,tench\n");
+    const char *plan = shell_ok("heed run study.ini --dry-run; test ! -e run");
+    ASSERT_CONTAINS(plan, "6 images of 2 classes");
+    ASSERT_CONTAINS(plan, "2 sets, 2 epochs each");
+
+    cr_assert_str_eq(shell_ok("heed run study.ini"), "run/report/report.html\n");
+    const char *first = shell_ok(LISTING), *gain = shell_ok("cksum <run/gains/one.npy");
+    cr_assert_str_eq(shell("cd train && heed run ../study.ini").err, "");
+    cr_assert_str_eq(shell_ok(LISTING), first);
+    ASSERT_CONTAINS(shell_ok("heed run study.ini --dry-run"), "total          done");
+
+    const char *log = shell("echo 'lr = 0.1' >>study.ini; heed run study.ini").err;
+    ASSERT_CONTAINS(log, "train: 18 examples");
+    cr_assert_null(strstr(log, "extract:"));
+    cr_assert_str_eq(shell_ok("cksum <$(ls run/superseded/*/gains/one.npy)"), gain);
+    cr_assert_str_neq(shell_ok("cksum <run/gains/one.npy"), gain);
+    shell_ok("ls run/superseded/*/results.csv run/report/superseded/*/report.html");
+
+    scratch_file("sets.csv", "set,classes\nboth,tench goldfish\nother,goldfish\n");
+    ASSERT_CONTAINS(shell("heed run study.ini").err, "train: 6 examples");
+    cr_assert_str_eq(shell_ok("ls run/gains"), "both.npy\nother.npy\n");
+    ASSERT_CONTAINS(shell_ok("heed info run --json"), "\"trained\": 2");
+
+    shell_ok("rm train/n01440764/turned-1.jpg");
+    plan = shell_ok("heed run study.ini --dry-run");
+    ASSERT_CONTAINS(plan, "5 images of 2 classes");
+    ASSERT_CONTAINS(plan, "extract val    done");
+}
+
+Test(study, hostile_set_names_stay_text_and_stay_inside) {
+    toy_cache("train");
+    toy_cache("val");
+    const char *names[] = {"\"<b>\"\"x\"\"</b>\"", "=1+1", "../../escape",
+                           "`touch ran`'$(touch ran)"};
+    const char *sets = "set,group,classes\n";
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        sets = text_of("%s%s,%s,%s\n", sets, names[i], names[i], toy_ids(1 + i % 2));
+    scratch_file("sets.csv", sets);
+    shell_ok("heed train --train train --sets sets.csv --out deep/run --epochs 1 --holdout 0 && "
+             "heed evaluate deep/run --val val && heed report deep/run/results.csv --out "
+             "deep/run/report");
+    cr_assert_str_eq(shell_ok("ls . deep; ls deep/run/gains | wc -l"),
+                     ".:\ndeep\nsets.csv\ntrain\nval\n\ndeep:\nrun\n4\n");
+    cr_assert_eq(shell("find deep -name '*.csv' -exec cat {} + | grep -E '(^|,)\"?='").status, 1);
+    const char *page = read_text(scratch("deep/run/report/report.html"));
+    ASSERT_CONTAINS(page, "&lt;b&gt;&quot;x&quot;&lt;/b&gt;");
+    ASSERT_CONTAINS(page, ">=1+1<");
+    cr_assert_null(strstr(page, "\"x\""));
+}
+
+Test(study, a_bad_setting_stops_it_before_any_work) {
+    const char *cases[][2] = {
+        {"learning_rate = 1\n", "study.ini, line 8: unknown setting 'learning_rate'"},
+        {"lr = 0\n", "study.ini: lr must be above 0"},
+        {"train = none-*.tar\n", "no such file: none-*.tar"},
+        {"", "sets.csv, line 2: unknown class 'trench'"}};
+    scratch_file("sets.csv", "set,classes\nfish,trench\n");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        make_study(cases[i][0]);
+        const shell_result result = shell("heed run study.ini");
+        cr_assert(result.status == 1 && !path_exists(scratch("run")));
+        ASSERT_CONTAINS(result.err, cases[i][1]);
+    }
+}
