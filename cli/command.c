@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "cli/display.h"
+#include "cli/timeline.h"
 #include "engine/numbers.h"
 
 #include <argp.h>
@@ -54,32 +55,40 @@ static error_t on_argument(int key, char *value, struct argp_state *state) {
     return 0;
 }
 
+static void run_argp(parse_state *parse, int argc, char **argv, const char *help) {
+    struct argp_option options[MAX_OPTIONS + 1] = {0};
+    for (size_t i = 0; i < parse->option_count; i++) /* a group each keeps them in this order */
+        options[i] = (struct argp_option){.name = parse->options[i].name,
+                                          .key = FIRST_KEY + (int)i,
+                                          .arg = parse->options[i].value_name,
+                                          .doc = parse->options[i].help,
+                                          .group = 1 + (int)i};
+    const struct argp parser = {
+        .options = options, .parser = on_argument, .args_doc = parse->operand_names, .doc = help};
+    argp_parse(&parser, argc, argv, 0, NULL, parse);
+}
+
 invocation command_parse(int argc, char **argv, command_syntax syntax) {
     static const char *const KERNELS[] = {"best", "baseline", "avx2", "avx512", NULL};
     parse_state parse = {.operand_names = syntax.operands};
     heed_runtime *runtime = &parse.call.runtime;
     size_t threads = 0;
     bool quiet = false;
+    const char *trace = NULL;
     add_options(&parse, syntax.options);
-    add_options(&parse, (setting[]){
-                            {"threads", "N", "Threads to use (default: one for each core)",
-                             .count = &threads},
-                            {"kernels", "SET", "best (default), avx512, avx2 or baseline",
-                             .choice = &runtime->isa, .choices = KERNELS},
-                            {"quiet", NULL, "Show no progress", .flag = &quiet},
-                            {0},
-                        });
+    add_options(
+        &parse,
+        (setting[]){
+            {"threads", "N", "Threads to use (default: one for each core)", .count = &threads},
+            {"kernels", "SET", "best (default), avx512, avx2 or baseline", .choice = &runtime->isa,
+             .choices = KERNELS},
+            {"trace", "FILE", "Write a timeline for Perfetto, and print each stage's share",
+             .text = &trace},
+            {"quiet", NULL, "Show no progress", .flag = &quiet},
+            {0},
+        });
 
-    struct argp_option options[MAX_OPTIONS + 1] = {0};
-    for (size_t i = 0; i < parse.option_count; i++) /* a group each keeps them in this order */
-        options[i] = (struct argp_option){.name = parse.options[i].name,
-                                          .key = FIRST_KEY + (int)i,
-                                          .arg = parse.options[i].value_name,
-                                          .doc = parse.options[i].help,
-                                          .group = 1 + (int)i};
-    const struct argp parser = {
-        .options = options, .parser = on_argument, .args_doc = syntax.operands, .doc = syntax.help};
-    argp_parse(&parser, argc, argv, 0, NULL, &parse);
+    run_argp(&parse, argc, argv, syntax.help);
     if (threads > MAX_THREADS) {
         fprintf(stderr, "%s: --threads must be at most %d\n", argv[0], MAX_THREADS);
         exit(EXIT_USAGE);
@@ -88,6 +97,11 @@ invocation command_parse(int argc, char **argv, command_syntax syntax) {
     runtime->threads = (int)threads;
     runtime->on_progress = quiet ? NULL : display_progress;
     runtime->on_notice = display_notice;
+    heed_error error;
+    if (trace && timeline_start(trace, runtime, &error) != HEED_OK) {
+        display_notice(error.message, NULL);
+        exit(EXIT_FAILURE);
+    }
     return parse.call;
 }
 

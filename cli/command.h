@@ -28,8 +28,8 @@ typedef struct {
     size_t operand_count;
 } invocation;
 
-/* Fills the options' targets, and adds --threads, --kernels and --quiet. Exits after --help, or on
- * bad usage. */
+/* Fills the options' targets, and adds --threads, --kernels, --trace and --quiet. Exits after
+ * --help, or on bad usage. */
 invocation command_parse(int argc, char **argv, command_syntax syntax);
 
 /* Runs the command that argv[1] names, from a list that ends with one that has no name. */

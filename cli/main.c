@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/display.h"
+#include "cli/timeline.h"
 
 #include <argp.h>
 #include <locale.h>
@@ -43,6 +44,9 @@ int main(int argc, char **argv) {
         "Computational studies of visual attention.\vStart with 'heed demo'. Every command takes "
         "--help.",
         COMMANDS, &error);
+    heed_error late; /* a failed command still gets its timeline, and keeps its own message */
+    const heed_status traced = timeline_finish(status == HEED_OK ? &error : &late);
+    status = status == HEED_OK ? traced : status;
     if (status == HEED_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = FAIL_ERRNO(&error, "standard output", "write");
     if (status == HEED_OK)

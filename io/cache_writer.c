@@ -2,6 +2,7 @@
 
 #include "engine/numbers.h"
 #include "engine/progress.h"
+#include "engine/trace.h"
 #include "io/checksum.h"
 #include "io/table.h"
 
@@ -73,6 +74,7 @@ static heed_status write_features(const cache_writer *writer, const heed_runtime
                                   heed_cache_summary *summary, heed_error *error) {
     SCOPED_ARENA(scratch);
     SCOPED_BUFFER(stored);
+    SCOPED_SPAN(runtime, "sort the cache");
     output_file *output;
     TRY(output_open(&scratch, path_join(writer->folder, CACHE_FEATURES).text, &output, error));
     progress_meter meter = progress_start(runtime, "sort", "images", (double)summary->images);

@@ -124,14 +124,19 @@ static void resize_squash(rgb_image image, input_pixels *out) {
                 out->at[y][x][channel] = image.origin[down[y] + across[x] + channel];
 }
 
+heed_status image_resize(rgb_image image, heed_resize mode, buffer *scratch, input_pixels *out,
+                         heed_error *error) {
+    if (mode == HEED_RESIZE_CROP)
+        return resize_crop(image, scratch, out, error);
+    resize_squash(image, out);
+    return HEED_OK;
+}
+
 heed_status image_prepare(byte_span file, heed_resize mode, image_scratch *scratch,
                           input_pixels *out, heed_error *error) {
     rgb_image image;
     TRY(image_decode(file, &scratch->decoded, &image, error));
-    if (mode == HEED_RESIZE_SQUASH)
-        resize_squash(image, out);
-    else
-        TRY(resize_crop(image, &scratch->resampling, out, error));
+    TRY(image_resize(image, mode, &scratch->resampling, out, error));
     if (scratch->decoded.capacity > KEPT_SCRATCH_BYTES)
         image_scratch_release(scratch);
     return HEED_OK;

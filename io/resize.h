@@ -17,6 +17,9 @@ typedef struct {
     buffer decoded, resampling;
 } image_scratch;
 
+heed_status image_resize(rgb_image image, heed_resize mode, buffer *scratch, input_pixels *out,
+                         heed_error *error);
+
 /* Decodes and resizes. Fails as image_decode does. */
 heed_status image_prepare(byte_span file, heed_resize mode, image_scratch *scratch,
                           input_pixels *out, heed_error *error);

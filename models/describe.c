@@ -35,9 +35,8 @@ static heed_status describe_weights(arena *owner, const char *path, const heed_r
     TRY(weights_open(owner, path, runtime, &weights, error));
     TRY(checksum_file(weights.path, &sum, error));
     size_t parameters = 0;
-    for (const layer_spec *layer = VGG16; layer < VGG16 + LAYER_COUNT; layer++)
-        parameters += (layer->filter_side * layer->filter_side * layer->shape.inputs + 1) *
-                      layer->shape.outputs;
+    for (size_t layer = 0; layer < LAYER_COUNT; layer++)
+        parameters += (layer_fan_in(layer) + 1) * VGG16[layer].shape.outputs;
     return document_pack(owner, facts, error, "{s:s, s:s, s:s, s:I, s:s, s:s}", "kind", "model",
                          "network", "vgg16", "layout", LAYOUTS[weights.naming], "parameters",
                          (json_int_t)parameters, "file", weights.path, "weights", sum.text);

@@ -13,6 +13,23 @@ static void bias_relu(float *values, size_t rows, size_t columns, const float *b
             store(values + column, relu(load(values + column) + load(bias + column)));
 }
 
+static float dot(const unaligned_float *a, const float *b, size_t count) {
+    floats sums[4] = {0};
+    for (size_t start = 0; start < count; start += COUNT_OF(sums) * LANES) {
+        UNROLLED
+        for (size_t i = 0; i < COUNT_OF(sums); i++) {
+            floats part;
+            memcpy(&part, a + start + i * LANES, sizeof part);
+            sums[i] += part * load(b + start + i * LANES);
+        }
+    }
+    const floats total = sums[0] + sums[1] + sums[2] + sums[3];
+    float sum = 0;
+    for (size_t lane = 0; lane < LANES; lane++)
+        sum += total[lane];
+    return sum;
+}
+
 #define ZIP_LOW(q) (q), LANES + (q), (q) + 1, LANES + (q) + 1
 #define ZIP_HIGH(q) (q) + 2, LANES + (q) + 2, (q) + 3, LANES + (q) + 3
 #define JOIN_LOW(q) (q), (q) + 1, LANES + (q), LANES + (q) + 1

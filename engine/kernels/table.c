@@ -11,6 +11,7 @@ const kernel_table KERNEL_TABLE = {
     .winograd_input = winograd_input,
     .winograd_output = winograd_output,
     .bias_relu = bias_relu,
+    .dot = dot,
     .transpose_rows = transpose_rows,
     .sparse_accumulate = sparse_accumulate,
 };

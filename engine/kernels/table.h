@@ -2,6 +2,8 @@
 #ifndef HEED_ENGINE_KERNELS_TABLE_H
 #define HEED_ENGINE_KERNELS_TABLE_H
 
+#include "engine/numbers.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -43,6 +45,8 @@ typedef struct {
                             const tile_target *target);
     /* values (rows, columns) ← max(0, values + bias (columns)). */
     void (*bias_relu)(float *values, size_t rows, size_t columns, const float *bias);
+    /* Σ a · b, over a multiple of 64. */
+    float (*dot)(const unaligned_float *a, const float *b, size_t count);
     /* source (rows, depth) → panel (depth, rows), for four rows or more. */
     void (*transpose_rows)(const float *source, size_t stride, size_t rows, size_t depth,
                            float *panel);

@@ -36,11 +36,11 @@ heed_status heed_extract(const heed_extract_options *options, heed_cache_summary
                          const heed_runtime *runtime, heed_error *error);
 
 /* Reads the whole cache, and checks every checksum. */
-heed_status heed_cache_verify(const char *cache, heed_error *error);
+heed_status heed_cache_verify(const char *path, heed_error *error);
 
 /* Writes features.npy (N, 7, 7, 512) float32, labels.npy (N) int64 and names.txt into the folder
  * `out`, ordered by class and then by name. */
-heed_status heed_cache_export(const char *cache, const char *out, const heed_runtime *runtime,
+heed_status heed_cache_export(const char *path, const char *out, const heed_runtime *runtime,
                               heed_error *error);
 
 #endif

@@ -22,12 +22,20 @@ typedef struct {
     bool finished;
 } heed_progress;
 
+/* A piece of work on one thread. Times are in seconds, from an arbitrary origin. */
+typedef struct {
+    const char *name; /* static, such as "decode" */
+    int thread;
+    double start, end;
+} heed_span;
+
 /* Callbacks may come from any thread, one at a time. Their strings last for the callback only. */
 typedef struct {
     int threads; /* 0 for as many as OpenMP offers */
     heed_isa isa;
     void (*on_progress)(const heed_progress *progress, void *user);
     void (*on_notice)(const char *message, void *user); /* such as a skipped image */
+    void (*on_span)(const heed_span *span, void *user);
     void *user;
 } heed_runtime;
 

@@ -1,102 +1,25 @@
 #include "models/backbone/head.h"
 
 #include "engine/jobs.h"
-#include "engine/numbers.h"
+#include "engine/trace.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { LAST_LAYER = HEAD_LAYERS - 1 };
 
-/* Loading */
-
-static size_t input_count(size_t layer) {
-    const layer_spec *spec = &VGG16[TRUNK_LAYERS + layer];
-    return spec->filter_side * spec->filter_side * spec->shape.inputs;
-}
-
-static size_t output_count(size_t layer) {
-    return VGG16[TRUNK_LAYERS + layer].shape.outputs;
-}
-
-/* heed orders inputs by position and then channel. Reading the file in its own order, and placing
- * each row, keeps the reads sequential. */
-static void find_row_order(size_t layer, const filter_bank *filters, uint32_t *order) {
-    const size_t channels = VGG16[TRUNK_LAYERS + layer].shape.inputs;
-    const size_t step = min_size(filters->input_stride, filters->tap_stride);
-    for (size_t row = 0; row < input_count(layer); row++)
-        order[(row / channels * filters->tap_stride + row % channels * filters->input_stride) /
-              step] = (uint32_t)row;
-}
-
-static heed_status load_forward(arena *owner, const weights_file *weights, size_t layer,
-                                int threads, vgg_head *head, heed_error *error) {
-    SCOPED_ARENA(scratch);
-    filter_bank filters;
-    TRY(weights_read(&scratch, weights, TRUNK_LAYERS + layer, threads, &filters, error));
-    uint32_t *order = ARENA_NEW(&scratch, uint32_t, input_count(layer));
-    panel_matrix *forward = &head->layers[layer].forward;
-    *forward = panels_create(owner, input_count(layer), output_count(layer),
-                             head->kernels.vector->sparse_width);
-    head->layers[layer].bias = ARENA_NEW(owner, float, output_count(layer));
-    TRY(arena_check(&scratch, error));
-    TRY(arena_check(owner, error));
-
-    memcpy(head->layers[layer].bias, filters.bias, output_count(layer) * sizeof(float));
-    find_row_order(layer, &filters, order);
-    const strided_matrix source = {
-        filters.weights, min_size(filters.input_stride, filters.tap_stride), filters.output_stride};
-#pragma omp parallel for num_threads(threads)
-    for (size_t panel = 0; panel < panels_count(forward); panel++)
-        panels_fill(forward, panel, source, order);
-    return HEED_OK;
-}
-
-static heed_status load_backward(arena *owner, size_t layer, int threads, vgg_head *head,
-                                 heed_error *error) {
-    const panel_matrix *forward = &head->layers[layer].forward;
-    panel_matrix *backward = &head->layers[layer].backward;
-    *backward = panels_create(owner, forward->columns, forward->rows, forward->width);
-    TRY(arena_check(owner, error));
-#pragma omp parallel for num_threads(threads)
-    for (size_t panel = 0; panel < panels_count(backward); panel++)
-        panels_fill_transposed(backward, panel, forward);
-    return HEED_OK;
-}
-
-heed_status head_load(arena *owner, const weights_file *weights, head_use use,
-                      const heed_runtime *runtime, vgg_head *head, heed_error *error) {
-    *head = (vgg_head){.use = use};
-    TRY(kernels_open(owner, runtime->isa, &head->kernels, error));
-    for (size_t layer = 0; layer < HEAD_LAYERS; layer++) {
-        TRY(load_forward(owner, weights, layer, team_size(runtime), head, error));
-        if (use == HEAD_TRAINABLE)
-            TRY(load_backward(owner, layer, team_size(runtime), head, error));
-    }
-    return HEED_OK;
-}
-
-heed_status head_passes(arena *owner, const vgg_head *head, size_t count, head_pass **passes,
-                        heed_error *error) {
-    *passes = ARENA_NEW(owner, head_pass, count);
-    TRY(arena_check(owner, error));
-    for (head_pass *pass = *passes; pass < *passes + count; pass++) {
-        pass->logits = arena_allocate(owner, HEAD_BATCH, sizeof *pass->logits);
-        for (size_t layer = 0; layer < HEAD_LAYERS; layer++)
-            pass->inputs[layer] = sparse_create(owner, input_count(layer));
-        if (head->use != HEAD_TRAINABLE)
-            continue;
-        pass->features = sparse_create(owner, FEATURE_COUNT);
-        for (size_t layer = 0; layer < HEAD_LAYERS; layer++)
-            pass->slopes[layer] = sparse_create(owner, output_count(layer));
-    }
-    return arena_check(owner, error);
+static void gather(const vgg_head *head, sparse_matrix *matrix, const sparse_vector *features,
+                   size_t count, const float *gain) {
+    SCOPED_SPAN(head->runtime, "gather");
+    sparse_gather(matrix, features, count, gain);
 }
 
 /* Forward */
 
 /* The sums become the next layer's input, or the logits. */
 static void forward_strip(const vgg_head *head, head_pass *pass, size_t layer, size_t strip) {
+    static const char *const NAMES[] = {"fc6 forward", "fc7 forward", "fc8 forward"};
+    SCOPED_SPAN(head->runtime, NAMES[layer]);
     const size_t rows = pass->inputs[layer].rows;
     dense_strip sums;
     sparse_multiply(&head->kernels, &pass->inputs[layer], &head->layers[layer].forward,
@@ -113,12 +36,12 @@ static void forward_strip(const vgg_head *head, head_pass *pass, size_t layer, s
 
 void head_forward(const vgg_head *head, head_pass *pass, const sparse_vector *features,
                   size_t count, const float *gain) {
-    sparse_gather(&pass->inputs[0], features, count, gain);
+    gather(head, &pass->inputs[0], features, count, gain);
     for (size_t layer = 0; layer < HEAD_LAYERS; layer++) {
         if (layer < LAST_LAYER)
             pass->inputs[layer + 1].rows = count;
         PARALLEL_FOR
-        for (size_t strip = 0; strip < divide_up(output_count(layer), STRIP_COLUMNS); strip++)
+        for (size_t strip = 0; strip < divide_up(head_outputs(layer), STRIP_COLUMNS); strip++)
             forward_strip(head, pass, layer, strip);
     }
 }
@@ -150,6 +73,8 @@ static void add_gain_gradient(const sparse_matrix *features, size_t strip,
 /* The slopes by a layer's input pass through the ReLU below where it was on, or reach the gain. */
 static void backward_strip(const vgg_head *head, head_pass *pass, size_t layer, size_t strip,
                            float *gradient) {
+    static const char *const NAMES[] = {"fc6 backward", "fc7 backward", "fc8 backward"};
+    SCOPED_SPAN(head->runtime, NAMES[layer]);
     dense_strip slopes;
     sparse_multiply(&head->kernels, &pass->slopes[layer], &head->layers[layer].backward, NULL,
                     strip, &slopes);
@@ -162,7 +87,7 @@ static void backward_strip(const vgg_head *head, head_pass *pass, size_t layer, 
 void head_backward(const vgg_head *head, head_pass *pass, const sparse_vector *features,
                    float *gradient) {
     const size_t count = pass->inputs[0].rows;
-    sparse_gather(&pass->features, features, count, NULL);
+    gather(head, &pass->features, features, count, NULL);
     for (size_t layer = 0; layer < HEAD_LAYERS; layer++)
         pass->slopes[layer].rows = count;
     PARALLEL_FOR
@@ -170,7 +95,7 @@ void head_backward(const vgg_head *head, head_pass *pass, const sparse_vector *f
         take_logit_slopes(pass, strip);
     for (size_t layer = HEAD_LAYERS; layer-- > 0;) {
         PARALLEL_FOR
-        for (size_t strip = 0; strip < input_count(layer) / STRIP_COLUMNS; strip++)
+        for (size_t strip = 0; strip < head_inputs(layer) / STRIP_COLUMNS; strip++)
             backward_strip(head, pass, layer, strip, gradient);
     }
 }

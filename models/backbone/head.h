@@ -15,6 +15,7 @@ typedef enum { HEAD_FORWARD_ONLY, HEAD_TRAINABLE } head_use;
 
 /* Read-only once loaded, and shared by all threads: 0.46 GiB, or twice that if trainable. */
 typedef struct {
+    const heed_runtime *runtime;
     kernel_set kernels;
     head_use use;
     struct {
@@ -32,6 +33,15 @@ typedef struct {
     float (*logits)[LOGIT_STRIDE];     /* (HEAD_BATCH, 1000), then zeros */
 } head_pass;
 
+static inline size_t head_inputs(size_t layer) {
+    return layer_fan_in(TRUNK_LAYERS + layer);
+}
+
+static inline size_t head_outputs(size_t layer) {
+    return VGG16[TRUNK_LAYERS + layer].shape.outputs;
+}
+
+/* The head keeps `runtime`, to report its spans. */
 heed_status head_load(arena *owner, const weights_file *weights, head_use use,
                       const heed_runtime *runtime, vgg_head *head, heed_error *error);
 

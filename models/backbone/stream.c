@@ -4,6 +4,7 @@
 #include "engine/numbers.h"
 #include "engine/pipeline.h"
 #include "engine/progress.h"
+#include "engine/trace.h"
 #include "io/checksum.h"
 
 #include <string.h>
@@ -74,6 +75,7 @@ static heed_status read_one(input_reader *reader, image_slot *slot, heed_error *
 static heed_status read_images(void *state, size_t reader_index, size_t slot_index, bool *ended,
                                heed_error *error) {
     feature_stream *stream = state;
+    SCOPED_SPAN(stream->meter.runtime, "read");
     const stream_plan *plan = stream->plan;
     input_reader *reader = &stream->readers[reader_index];
     image_slot *slot = &stream->slots[slot_index];
@@ -119,10 +121,12 @@ static heed_status compute_features(void *state, size_t slot_index, size_t threa
     trunk_workspace *workspace = &stream->workspaces[thread];
     size_t batch = 0;
     for (slot_image *image = slot->images; image < slot->images + slot->count; image++) {
+        SCOPED_SPAN(stream->meter.runtime, "decode and resize");
         TRY(prepare(stream->plan, slot, image, &workspace->decoding, &workspace->pixels[batch],
                     error));
         batch += needs_features(image);
     }
+    SCOPED_SPAN(stream->meter.runtime, "convolve");
     const float *features = trunk_run(stream->plan->trunk, workspace, batch);
     for (slot_image *image = slot->images; image < slot->images + slot->count; image++) {
         if (!needs_features(image))
@@ -155,6 +159,7 @@ static heed_status write_image(feature_stream *stream, const image_slot *slot,
 static heed_status write_features(void *state, size_t slot_index, heed_error *error) {
     feature_stream *stream = state;
     const image_slot *slot = &stream->slots[slot_index];
+    SCOPED_SPAN(stream->meter.runtime, "write");
     size_t computed = 0;
     for (size_t i = 0; i < slot->count; i++) {
         TRY(write_image(stream, slot, &slot->images[i], error));

@@ -2,35 +2,17 @@
 
 #include "engine/jobs.h"
 #include "engine/numbers.h"
-
-/* How many images pass through each stage together. Early maps are large and their weights small,
- * so one image at a time stays in cache. Late maps have few tiles, and take more images to make a
- * pass over their weights worthwhile. Each count divides the next. */
-static const size_t STAGE_IMAGES[TRUNK_STAGES] = {1, 1, 3, 6, TRUNK_BATCH};
+#include "engine/trace.h"
 
 /* How many images collect at a stage's output. */
 static size_t images_after(size_t stage) {
     return stage + 1 < TRUNK_STAGES ? STAGE_IMAGES[stage + 1] : TRUNK_BATCH;
 }
 
-static void set_pixel_convention(vgg_trunk *trunk, weight_naming naming) {
-    static const float TORCH_MEAN[] = {0.485f, 0.456f, 0.406f};
-    static const float TORCH_DEVIATION[] = {0.229f, 0.224f, 0.225f};
-    static const float KERAS_BGR_MEAN[] = {103.939f, 116.779f, 123.68f};
-    for (size_t channel = 0; channel < RGB; channel++) {
-        trunk->source_channel[channel] = naming == KERAS ? RGB - 1 - channel : channel;
-        for (int level = 0; level <= UINT8_MAX; level++)
-            trunk->levels[channel][level] =
-                naming == KERAS
-                    ? (float)level - KERAS_BGR_MEAN[channel]
-                    : ((float)level / UINT8_MAX - TORCH_MEAN[channel]) / TORCH_DEVIATION[channel];
-    }
-}
-
 heed_status trunk_load(arena *owner, const weights_file *weights, const heed_runtime *runtime,
                        vgg_trunk *trunk, heed_error *error) {
     TRY(kernels_open(owner, runtime->isa, &trunk->kernels, error));
-    set_pixel_convention(trunk, weights->naming);
+    trunk->convention = convention_of(weights->naming);
     SCOPED_ARENA(scratch);
     filter_bank filters[TRUNK_LAYERS];
     for (size_t layer = 0; layer < TRUNK_LAYERS; layer++) {
@@ -41,8 +23,10 @@ heed_status trunk_load(arena *owner, const weights_file *weights, const heed_run
 
     /* The largest first; threads that run out of layers join those still being packed. */
 #pragma omp parallel for num_threads(team_size(runtime)) schedule(dynamic)
-    for (size_t rank = 1; rank <= TRUNK_LAYERS; rank++)
+    for (size_t rank = 1; rank <= TRUNK_LAYERS; rank++) {
+        SCOPED_SPAN(runtime, "pack weights");
         convolution_load(&trunk->layers[TRUNK_LAYERS - rank], &filters[TRUNK_LAYERS - rank]);
+    }
     return HEED_OK;
 }
 
@@ -83,13 +67,6 @@ heed_status trunk_workspaces(arena *owner, const vgg_trunk *trunk, size_t count,
     return arena_check(owner, error);
 }
 
-static void normalise(const vgg_trunk *trunk, const input_pixels *pixels, float *out) {
-    for (size_t y = 0; y < INPUT_SIDE; y++)
-        for (size_t x = 0; x < INPUT_SIDE; x++)
-            for (size_t channel = 0; channel < RGB; channel++)
-                *out++ = trunk->levels[channel][pixels->at[y][x][trunk->source_channel[channel]]];
-}
-
 /* Runs one stage on `count` images, of which the first is `first` in the batch, and leaves them in
  * their place in the next stage's input. Returns the next stage's first layer. */
 static const convolution *run_stage(const vgg_trunk *trunk, trunk_workspace *workspace,
@@ -110,7 +87,7 @@ static const convolution *run_stage(const vgg_trunk *trunk, trunk_workspace *wor
 /* Depth first: each image goes on until it reaches a stage that is waiting for more. */
 const float *trunk_run(const vgg_trunk *trunk, trunk_workspace *workspace, size_t count) {
     for (size_t image = 0; image < count; image++) {
-        normalise(trunk, &workspace->pixels[image], workspace->stages[0]);
+        normalise_pixels(&trunk->convention, &workspace->pixels[image], workspace->stages[0]);
         const convolution *layer = trunk->layers;
         for (size_t stage = 0; stage < TRUNK_STAGES; stage++) {
             const size_t waiting = image % STAGE_IMAGES[stage] + 1;

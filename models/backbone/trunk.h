@@ -2,18 +2,22 @@
 #ifndef HEED_MODELS_BACKBONE_TRUNK_H
 #define HEED_MODELS_BACKBONE_TRUNK_H
 
-#include "io/resize.h"
+#include "models/backbone/pixels.h"
 #include "models/backbone/weights.h"
 
 /* A stage is the layers up to a pooling. */
 enum { TRUNK_BATCH = 12, TRUNK_STAGES = 5 };
 
+/* How many images pass through each stage together. Early maps are large and their weights small,
+ * so one image at a time stays in cache. Late maps have few tiles, and take more images to make a
+ * pass over their weights worthwhile. Each count divides the next. */
+static const size_t STAGE_IMAGES[TRUNK_STAGES] = {1, 1, 3, 6, TRUNK_BATCH};
+
 /* Read-only once loaded, and shared by all threads. */
 typedef struct {
     kernel_set kernels;
     convolution layers[TRUNK_LAYERS];
-    size_t source_channel[RGB];
-    float levels[RGB][UINT8_MAX + 1]; /* the network's input for each byte, by its channel */
+    pixel_convention convention;
 } vgg_trunk;
 
 /* One thread's memory, about 60 MiB. */

@@ -30,4 +30,9 @@ typedef struct {
 
 extern const layer_spec VGG16[LAYER_COUNT];
 
+/* How many weights each of the layer's outputs has. */
+static inline size_t layer_fan_in(size_t layer) {
+    return VGG16[layer].filter_side * VGG16[layer].filter_side * VGG16[layer].shape.inputs;
+}
+
 #endif

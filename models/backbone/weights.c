@@ -94,29 +94,39 @@ heed_status weights_open_for(arena *owner, const feature_cache *cache, const cha
     return cache_check_origin(cache, found, weights->path, error);
 }
 
-static bool all_finite(const tensor *values, int threads) {
-    const size_t count = shape_count(values->shape);
-    float sum = 0; /* stays zero unless something is infinite or NaN */
-#pragma omp parallel for simd num_threads(threads) reduction(+ : sum) simdlen(32)
-    for (size_t i = 0; i < count; i++)
-        sum += values->data[i] * 0;
-    return sum == 0;
-}
-
-heed_status weights_read(arena *owner, const weights_file *weights, size_t layer, int threads,
+heed_status weights_view(arena *owner, const weights_file *weights, size_t layer,
                          filter_bank *filters, heed_error *error) {
     const layer_spec *spec = &VGG16[layer];
     layer_tensors found;
     TRY(get_tensors(owner, weights, layer, &found, error));
-    if (!all_finite(&found.kernel, threads) || !all_finite(&found.bias, threads))
-        return FAIL(error, HEED_BAD_INPUT, "%s: %s holds a NaN or an infinity", weights->path,
-                    spec->names[weights->naming]);
-
     const size_t taps = spec->filter_side * spec->filter_side;
     const size_t inputs = spec->shape.inputs, outputs = spec->shape.outputs;
     if (weights->keras) /* (taps, inputs, outputs) */
         *filters = (filter_bank){found.kernel.data, found.bias.data, 1, outputs, inputs * outputs};
     else /* (outputs, inputs, taps) */
         *filters = (filter_bank){found.kernel.data, found.bias.data, inputs * taps, taps, 1};
+    return HEED_OK;
+}
+
+heed_status weights_refuse(const weights_file *weights, size_t layer, heed_error *error) {
+    return FAIL(error, HEED_BAD_INPUT, "%s: %s holds a NaN or an infinity", weights->path,
+                VGG16[layer].names[weights->naming]);
+}
+
+static bool all_finite(const unaligned_float *values, size_t count, int threads) {
+    float sum = 0; /* stays zero unless something is infinite or NaN */
+#pragma omp parallel for simd num_threads(threads) reduction(+ : sum) simdlen(32)
+    for (size_t i = 0; i < count; i++)
+        sum += values[i] * 0;
+    return sum == 0;
+}
+
+heed_status weights_read(arena *owner, const weights_file *weights, size_t layer, int threads,
+                         filter_bank *filters, heed_error *error) {
+    const size_t outputs = VGG16[layer].shape.outputs;
+    TRY(weights_view(owner, weights, layer, filters, error));
+    if (!all_finite(filters->weights, layer_fan_in(layer) * outputs, threads) ||
+        !all_finite(filters->bias, outputs, threads))
+        return weights_refuse(weights, layer, error);
     return HEED_OK;
 }

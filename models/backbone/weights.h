@@ -26,7 +26,14 @@ heed_status weights_open(arena *owner, const char *model, const heed_runtime *ru
 heed_status weights_open_for(arena *owner, const feature_cache *cache, const char *model,
                              const heed_runtime *runtime, weights_file *weights, heed_error *error);
 
-/* Reads a layer, and refuses values that are not finite. `owner` holds any copy. */
+/* Gives a layer's parameters. Only Keras's are copied, into `owner`. */
+heed_status weights_view(arena *owner, const weights_file *weights, size_t layer,
+                         filter_bank *filters, heed_error *error);
+
+/* Fails, saying that the layer has a value that is not finite. */
+heed_status weights_refuse(const weights_file *weights, size_t layer, heed_error *error);
+
+/* weights_view, and then a check that every value is finite. */
 heed_status weights_read(arena *owner, const weights_file *weights, size_t layer, int threads,
                          filter_bank *filters, heed_error *error);
 

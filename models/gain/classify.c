@@ -1,8 +1,8 @@
 #include "engine/jobs.h"
 #include "engine/numbers.h"
 #include "engine/progress.h"
+#include "models/backbone/glance.h"
 #include "models/backbone/head.h"
-#include "models/backbone/trunk.h"
 #include "models/gain/gain_file.h"
 
 #include <heed/classify.h>
@@ -12,7 +12,7 @@
 typedef struct {
     const heed_classify_options *options;
     weights_file weights;
-    float *gain;
+    const float *gain;
     buffer *stored;          /* each trunk job's features, in the cache's form */
     sparse_vector *features; /* (images), within those */
     size_t jobs, images_per_job;
@@ -20,7 +20,7 @@ typedef struct {
     trunk_workspace *workspaces;
     vgg_head head;
     head_pass *passes;
-    float *probabilities;
+    float *logits; /* (images, 1000) */
     progress_meter meter;
 } classifier;
 
@@ -63,11 +63,9 @@ static heed_status run_head(void *state, size_t job, size_t lane, heed_error *er
     const size_t first = job * HEAD_BATCH;
     const size_t count = min_size(HEAD_BATCH, work->options->image_count - first);
     head_forward(&work->head, pass, work->features + first, count, work->gain);
-    for (size_t i = 0; i < count; i++) {
-        softmax(pass->logits[i]);
-        memcpy(work->probabilities + (first + i) * HEED_CLASS_COUNT, pass->logits[i],
+    for (size_t i = 0; i < count; i++)
+        memcpy(work->logits + (first + i) * HEED_CLASS_COUNT, pass->logits[i],
                HEED_CLASS_COUNT * sizeof(float));
-    }
     return HEED_OK;
 }
 
@@ -84,6 +82,31 @@ static heed_status compute_features(classifier *work, const heed_runtime *runtim
 }
 
 /* The trunk is released before the head is loaded, which halves the memory. */
+static heed_status classify_many(classifier *work, const heed_runtime *runtime, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    const size_t count = work->options->image_count, batches = divide_up(count, HEAD_BATCH);
+    work->images_per_job = min_size(TRUNK_BATCH, divide_up(count, (size_t)team_size(runtime)));
+    work->jobs = divide_up(count, work->images_per_job);
+    work->features = ARENA_NEW(&scratch, sparse_vector, count);
+    TRY(buffers_create(&scratch, work->jobs, &work->stored, error));
+    TRY(compute_features(work, runtime, error));
+    TRY(head_load(&scratch, &work->weights, HEAD_FORWARD_ONLY, runtime, &work->head, error));
+    TRY(head_passes(&scratch, &work->head, lane_count(runtime, batches), &work->passes, error));
+    return jobs_run(runtime, batches, run_head, work, error);
+}
+
+static heed_status classify_few(classifier *work, const heed_runtime *runtime, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    __attribute__((cleanup(image_scratch_release))) image_scratch decoding = {0};
+    const heed_classify_options *options = work->options;
+    input_pixels *pixels = ARENA_NEW(&scratch, input_pixels, options->image_count);
+    TRY(arena_check(&scratch, error));
+    for (size_t i = 0; i < options->image_count; i++)
+        TRY(load_image(options->images[i], options->resize, &decoding, &pixels[i], error));
+    return glance(&work->weights, pixels, options->image_count, work->gain, runtime, work->logits,
+                  error);
+}
+
 heed_status heed_classify(const heed_classify_options *options, float *probabilities,
                           const heed_runtime *runtime, heed_error *error) {
     const size_t count = options->image_count;
@@ -92,20 +115,15 @@ heed_status heed_classify(const heed_classify_options *options, float *probabili
     for (size_t i = 0; i < count; i++)
         if (!path_exists(options->images[i]))
             return FAIL_ERRNO(error, options->images[i], "open");
-    classifier work = {.options = options, .probabilities = probabilities};
     SCOPED_ARENA(scratch);
-    work.images_per_job = min_size(TRUNK_BATCH, divide_up(count, (size_t)team_size(runtime)));
-    work.jobs = divide_up(count, work.images_per_job);
-    work.features = ARENA_NEW(&scratch, sparse_vector, count);
-    work.gain = options->gain ? ARENA_NEW(&scratch, float, FEATURE_COUNT) : NULL;
-    TRY(buffers_create(&scratch, work.jobs, &work.stored, error));
+    float gain[FEATURE_COUNT];
+    classifier work = {
+        .options = options, .gain = options->gain ? gain : NULL, .logits = probabilities};
     if (options->gain)
-        TRY(gain_read(options->gain, work.gain, error));
+        TRY(gain_read(options->gain, gain, error));
     TRY(weights_open(&scratch, options->model, runtime, &work.weights, error));
-    TRY(compute_features(&work, runtime, error));
-
-    const size_t batches = divide_up(count, HEAD_BATCH);
-    TRY(head_load(&scratch, &work.weights, HEAD_FORWARD_ONLY, runtime, &work.head, error));
-    TRY(head_passes(&scratch, &work.head, lane_count(runtime, batches), &work.passes, error));
-    return jobs_run(runtime, batches, run_head, &work, error);
+    TRY((glance_suits(&work.weights, count) ? classify_few : classify_many)(&work, runtime, error));
+    for (size_t i = 0; i < count; i++)
+        softmax(probabilities + i * HEED_CLASS_COUNT);
+    return HEED_OK;
 }

@@ -25,11 +25,11 @@ typedef struct {
 } designer;
 
 static heed_status find_classes(designer *work, heed_error *error) {
-    for (uint16_t label = 0; label < HEED_CLASS_COUNT; label++) {
+    for (size_t label = 0; label < HEED_CLASS_COUNT; label++) {
         const bool trained = cache_class_size(&work->train, label) > 0;
         work->present[label] = trained && cache_class_size(&work->val, label) > 0;
         if (work->present[label])
-            work->pool.labels[work->pool.count++] = label;
+            work->pool.labels[work->pool.count++] = (uint16_t)label;
         for (size_t i = 0; i < work->sets.count; i++)
             if (work->sets.sets[i].has[label] && !work->present[label])
                 return FAIL(error, HEED_BAD_INPUT,

@@ -1,10 +1,12 @@
 #include "models/gain/loss.h"
 
 #include "engine/jobs.h"
-#include "engine/numbers.h"
+#include "engine/trace.h"
 
 #include <math.h>
 #include <string.h>
+
+enum { ROWS_PER_TASK = 64 };
 
 /* Adam's ε is 1e-7, so a slope this small cannot move a gain. Dropping it makes the last layer's
  * backward product sparse, and keeps denormal numbers out of all three. */
@@ -34,9 +36,12 @@ double gain_loss(const vgg_head *head, head_pass *pass, const feature_cache *cac
 
         double losses[HEAD_BATCH];
         PARALLEL_FOR
-        for (size_t row = 0; row < count; row++)
-            losses[row] = cross_entropy(pass->logits[row], cache->entries[batch[row]].label,
-                                        1 / (float)examples.count);
+        for (size_t top = 0; top < count; top += ROWS_PER_TASK) {
+            SCOPED_SPAN(head->runtime, "loss");
+            for (size_t row = top; row < min_size(top + ROWS_PER_TASK, count); row++)
+                losses[row] = cross_entropy(pass->logits[row], cache->entries[batch[row]].label,
+                                            1 / (float)examples.count);
+        }
         for (size_t row = 0; row < count; row++)
             total += losses[row];
         if (gradient)

@@ -1,7 +1,7 @@
 #include "models/gain/search.h"
 
 #include "engine/jobs.h"
-#include "engine/numbers.h"
+#include "engine/trace.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -37,6 +37,7 @@ group_layout layout_of_group(heed_property varied, size_t classes) {
 }
 
 typedef struct {
+    const heed_runtime *runtime;
     const class_pool *pool;
     heed_property varied;
     group_layout layout;
@@ -139,6 +140,7 @@ static int compare_varied(const void *a, const void *b, void *search) {
 static heed_status search_group(void *searches, size_t job, size_t lane, heed_error *error) {
     (void)lane;
     group_search *search = (group_search *)searches + (HEED_PROPERTY_COUNT - 1 - job);
+    SCOPED_SPAN(search->runtime, "search sets");
     TRY((search->varied == HEED_SIZE ? climb_sizes : spread_property)(search, error));
     qsort_r(search->found, search->layout.count, sizeof(task_set), compare_varied, search);
     return HEED_OK;
@@ -156,8 +158,9 @@ heed_status search_sets(const class_pool *pool, uint64_t seed, const heed_runtim
         .difficulty = {set_difficulty(&everything, pool), HELD_TOLERANCE, HELD_WEIGHT},
         .similarity = {set_similarity(&everything, pool->similarity), HELD_TOLERANCE, HELD_WEIGHT}};
     for (heed_property varied = 0; varied < HEED_PROPERTY_COUNT; varied++) {
-        searches[varied] = (group_search){pool, varied, layout_of_group(varied, pool->count), held,
-                                          .stream = random_open(seed, "design", varied)};
+        searches[varied] = (group_search){runtime, pool,
+                                          varied,  layout_of_group(varied, pool->count),
+                                          held,    .stream = random_open(seed, "design", varied)};
         searches[varied].goal.others = searches[varied].found;
     }
     TRY(jobs_run(runtime, HEED_PROPERTY_COUNT, search_group, searches, error));

@@ -12,12 +12,11 @@ typedef struct {
     head_pass *pass;
 } bench;
 
-static bench set_up(const char *cache, heed_isa isa) {
+static bench set_up(const char *cache) {
     bench ready = {.cache = open_cache(cache)};
     weights_file weights;
     ASSERT_OK(weights_open(test_arena, NULL, &SILENT, &weights, &test_error));
-    ASSERT_OK(head_load(test_arena, &weights, HEAD_TRAINABLE, &(heed_runtime){.isa = isa},
-                        &ready.head, &test_error));
+    ASSERT_OK(head_load(test_arena, &weights, HEAD_TRAINABLE, &SILENT, &ready.head, &test_error));
     ASSERT_OK(head_passes(test_arena, &ready.head, 1, &ready.pass, &test_error));
     return ready;
 }
@@ -33,7 +32,7 @@ static double loss_at(const bench *ready, size_t repeats, const float *gain, flo
 }
 
 Test(loss, gradient_matches_finite_differences_and_autograd) {
-    const bench ready = set_up(toy_cache("train"), HEED_ISA_BEST);
+    const bench ready = set_up(toy_cache("train"));
     const float *gain = load_floats(answer("toy/probe.npy"), NULL);
     float *gradient = NEW(float, FEATURE_COUNT), *moved = NEW(float, FEATURE_COUNT);
     loss_at(&ready, 4, gain, gradient); /* more than one pass holds */
@@ -75,8 +74,7 @@ Test(fit, twenty_steps_on_real_photos_match_pytorch) {
     shared_data("imagenet");
     const float *labels = load_floats(answer("photos/labels.npy"), NULL);
     const bench ready = set_up(
-        make_cache("photos", load_floats(answer("photos/features.npy"), NULL), labels, PHOTOS),
-        HEED_ISA_BEST);
+        make_cache("photos", load_floats(answer("photos/features.npy"), NULL), labels, PHOTOS));
     task_set set = {0};
     for (size_t i = 0; i < PHOTOS; i++)
         set.has[(size_t)labels[i]] = true;
@@ -93,7 +91,7 @@ Test(fit, twenty_steps_on_real_photos_match_pytorch) {
 }
 
 Test(fit, a_checkpoint_resumes_to_the_same_gain) {
-    const bench ready = set_up(toy_cache("train"), HEED_ISA_BEST);
+    const bench ready = set_up(toy_cache("train"));
     task_set set = {0};
     set.has[toy_label(0)] = set.has[toy_label(4)] = true;
     fit_plan plan = plan_for(&ready, &set,

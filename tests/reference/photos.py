@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from common import SHARED, KerasAdam, Vgg, crop, fresh_gain, save
 from PIL import Image
-from timm.data import ImageNetInfo
+from timm.data.imagenet_info import ImageNetInfo
 
 TRAINED_PHOTOS, STEPS = 40, 20
 

@@ -92,15 +92,18 @@ static void write_ranking(FILE *page, const page_content *content, bool helped) 
 
 /* Sets */
 
-static void write_number_cell(FILE *page, const char *format, double value) {
+static void write_number_cell(FILE *page, int digits, double value) {
     fputs("<td>", page);
-    fprintf(page, isnan(value) ? "–" : format, value);
+    if (isnan(value))
+        fputs("–", page);
+    else
+        fprintf(page, "%.*f", digits, value);
     fputs("</td>", page);
 }
 
 static void write_accuracy_cell(FILE *page, double accuracy, double trials) {
     if (isnan(accuracy) || isnan(trials)) {
-        write_number_cell(page, "%.3f", accuracy);
+        write_number_cell(page, 3, accuracy);
         return;
     }
     const interval bounds = binomial_interval(accuracy, trials);
@@ -120,10 +123,10 @@ static void write_results(FILE *page, result_list results) {
         fprintf(page, "<tr><td class=\"text\"><a href=\"#set-%zu\">", i);
         html_text(page, result->set);
         fputs("</a></td>", page);
-        write_number_cell(page, "%.0f", result->properties[HEED_SIZE]);
-        write_number_cell(page, "%.3f", result->properties[HEED_DIFFICULTY]);
-        write_number_cell(page, "%.3f", result->properties[HEED_SIMILARITY]);
-        write_number_cell(page, "%.0f", result->epochs);
+        write_number_cell(page, 0, result->properties[HEED_SIZE]);
+        write_number_cell(page, 3, result->properties[HEED_DIFFICULTY]);
+        write_number_cell(page, 3, result->properties[HEED_SIMILARITY]);
+        write_number_cell(page, 0, result->epochs);
         for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
             write_accuracy_cell(page, result->base[test], result->trials[test]);
             write_accuracy_cell(page, result->accuracy[test], result->trials[test]);

@@ -1,4 +1,5 @@
 #include "engine/jobs.h"
+#include "engine/trace.h"
 #include "io/checksum.h"
 #include "models/gain/report/figures.h"
 #include "models/gain/report/page.h"
@@ -9,6 +10,7 @@
 #define FIGURE_STEM "figure2"
 
 typedef struct {
+    const heed_runtime *runtime;
     result_list results;
     run_evidence evidence;
     buffer *charts; /* (results) */
@@ -17,6 +19,7 @@ typedef struct {
 static heed_status draw_one(void *state, size_t job, size_t lane, heed_error *error) {
     (void)lane;
     reporter *work = state;
+    SCOPED_SPAN(work->runtime, "draw charts");
     return draw_set(work->evidence.run.text, work->results.rows[job].set, &work->charts[job],
                     error);
 }
@@ -39,7 +42,7 @@ static heed_status make_report(reporter *work, const output_folder *out, const c
 heed_status report_into(output_folder *out, const char *results, uint64_t seed, bool *was_current,
                         heed_error *error) {
     SCOPED_ARENA(scratch);
-    reporter work;
+    reporter work = {.runtime = out->runtime};
     TRY(results_read(&scratch, results, &work.results, error));
     TRY(evidence_read(&scratch, results, work.results, &work.evidence, error));
 

@@ -1,0 +1,16 @@
+#include "engine/trace.h"
+
+#include <omp.h>
+
+open_span span_open(const heed_runtime *runtime, const char *name) {
+    return (open_span){runtime, name, runtime->on_span ? omp_get_wtime() : 0};
+}
+
+void span_close(const open_span *span) {
+    const heed_runtime *runtime = span->runtime;
+    if (!runtime->on_span)
+        return;
+    const heed_span closed = {span->name, omp_get_thread_num(), span->start, omp_get_wtime()};
+#pragma omp critical(heed_callback)
+    runtime->on_span(&closed, runtime->user);
+}

@@ -1,0 +1,21 @@
+/* The files that the harness works on, made once in its folder. */
+#ifndef HEED_PERF_INPUTS_H
+#define HEED_PERF_INPUTS_H
+
+#include "perf/bench.h"
+
+/* Writes a tar of JPEGs of the demo's drawings, for want of photos. */
+heed_status write_drawn_photos(const char *path, heed_error *error);
+
+/* In the suite's folder, which this enters:
+ *
+ *   photo.jpg, 3-megapixel.jpg, 30-megapixel.jpg
+ *   48.tar, 480.tar    that many of the photos, repeated if need be
+ *   photos/            their cache
+ *   train/, val/       caches of those features, dealt out to 1,000 classes: 10 each, and 1 each
+ *   130000/, 1300000/  caches of that many tiny examples
+ *   2.csv, 256.csv     a set of that many classes
+ *   8/, 85/            runs with that many gains */
+heed_status make_inputs(const bench *suite, heed_error *error);
+
+#endif

@@ -1,0 +1,203 @@
+"""Times heed beside its peers: interleaved, with the same weights, inputs, threads and fp32.
+
+Rates leave out the loading of weights, for heed and peers alike. heed's are those that its commands
+print, so they include reading, decoding and writing. Every peer's output is checked against heed's.
+"""
+
+import argparse
+import csv
+import io
+import itertools
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tarfile
+import time
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import heads
+import numpy as np
+import torch
+import trunks
+from common import Vgg, crop, normalise
+from numpy.typing import ArrayLike
+from PIL import Image
+from timm.data.imagenet_info import ImageNetInfo
+
+HEED = Path(__file__).resolve().parents[2] / "build/heed"
+IMAGES, PEER_IMAGES, GAINS = 512, 32, 8
+
+Contestants = dict[str, Callable[[], float]]  # each gives a rate
+Results = dict[str, dict[str, list[float]]]
+
+
+def rate_of(count: int, work: Callable[[], object]) -> float:
+    time.sleep(0.3)  # lets the last contestant's threads stop spinning
+    start = time.perf_counter()
+    work()
+    return count / (time.perf_counter() - start)
+
+
+def check(name: str, actual: ArrayLike, expected: ArrayLike, tolerance: float) -> None:
+    error = np.linalg.norm(np.subtract(actual, expected)) / np.linalg.norm(expected)
+    if not error <= tolerance:
+        sys.exit(f"{name} differs from heed by {error:.2g}")
+
+
+class Contest:
+    def __init__(self, photos: Path, folder: Path, threads: int) -> None:
+        self.folder, self.threads, self.vgg = folder, threads, Vgg()
+        self.ids = sorted(ImageNetInfo("imagenet-1k").label_names())
+        self.files = self.copy_photos(photos)
+        trunks.export_models(self.vgg, folder)
+        self.heed("extract", "photos.tar", out="cache")
+        self.heed("export", "cache", out="arrays")
+        features = torch.from_numpy(np.load(folder / "arrays/features.npy"))
+        self.features = features.permute(0, 3, 1, 2).flatten(1)
+        self.labels = torch.from_numpy(np.load(folder / "arrays/labels.npy"))
+
+    def copy_photos(self, photos: Path) -> dict[str, bytes]:
+        """Repeats the photos, which are named by class, to fill two batches."""
+        files = {}
+        with tarfile.open(photos) as source, tarfile.open(self.folder / "photos.tar", "w") as copy:
+            for number, member in zip(range(IMAGES), itertools.cycle(source.getmembers())):
+                name = f"{Path(member.name).name[:9]}_{number:03}.jpg"
+                files[name] = (source.extractfile(member) or io.BytesIO()).read()
+                copy.addfile(member.replace(name=name), io.BytesIO(files[name]))
+        return dict(sorted(files.items()))
+
+    def heed(self, *arguments: str, out: str = "out", threads: int = 0) -> float:
+        """Runs a command afresh, and gives the rate of the stage that it is named after."""
+        shutil.rmtree(self.folder / out, ignore_errors=True)
+        command = [str(HEED), *arguments, "--out", out, "--threads", str(threads or self.threads)]
+        log = subprocess.run(command, cwd=self.folder, check=True, capture_output=True, text=True)
+        return float(re.findall(rf"{arguments[0]}: .* ([\d.]+)/s, done", log.stderr)[0])
+
+    def write_sets(self, name: str, count: int) -> None:
+        classes = " ".join(self.ids[label] for label in self.labels.unique())
+        rows = "".join(f"s{number},{classes}\n" for number in range(count))
+        (self.folder / name).write_text("set,classes\n" + rows)
+
+    def extraction(self) -> Contestants:
+        chosen = range(0, IMAGES, IMAGES // PEER_IMAGES)
+        files = list(self.files.values())
+        pixels = np.stack([crop(Image.open(io.BytesIO(files[i]))) for i in chosen])
+        images = normalise(pixels).contiguous().numpy()
+        best: dict[str, tuple[float, str, trunks.Trunk]] = {}
+        for peer, configuration, trunk in trunks.configurations(
+            self.vgg, self.folder, self.threads
+        ):
+            check(peer, trunk(images[:8]).reshape(8, -1), self.features[chosen[:8]], 1e-3)
+            rate = rate_of(16, partial(trunk, images[:16]))
+            if peer not in best or rate > best[peer][0]:
+                best[peer] = rate, f"{peer} ({configuration})", trunk
+        extract = partial(self.heed, "extract", "photos.tar")
+        return {"heed": extract, "heed, one thread": partial(extract, threads=1)} | {
+            name: partial(rate_of, PEER_IMAGES, partial(trunk, images))
+            for _, name, trunk in best.values()
+        }
+
+    def training(self) -> Contestants:
+        self.write_sets("one.csv", 1)
+        self.write_sets("each.csv", self.threads)
+        train = partial(self.heed, "train", "--train", "cache", "--holdout", "0", "--sets")
+        train("one.csv", "--epochs", "2", "--batch", str(IMAGES))
+        expected = np.load(self.folder / "out/gains/s0.npy").transpose(2, 0, 1).ravel()
+        contestants: Contestants = {
+            "heed": partial(train, "each.csv", "--epochs", "8"),
+            "heed, one set": partial(train, "one.csv", "--epochs", "8"),
+            "heed, one thread": partial(train, "one.csv", "--epochs", "8", threads=1),
+        }
+        for name, head in heads.configurations(self.vgg):
+            run = partial(heads.train, head, self.features, self.labels)
+            check(name, run(IMAGES, 2) - 1, expected - 1, 0.01)
+            contestants[name] = partial(rate_of, 2 * IMAGES, partial(run, heads.BATCH, 2))
+        return contestants
+
+    def evaluation(self) -> Contestants:
+        (self.folder / "run/gains").mkdir(parents=True, exist_ok=True)
+        self.write_sets("run/sets.csv", GAINS)
+        gains = torch.rand(GAINS, 512, 7, 7, generator=torch.manual_seed(0)) + 0.5
+        for number, gain in enumerate(gains):
+            np.save(self.folder / f"run/gains/s{number}.npy", gain.permute(1, 2, 0).contiguous())
+        contestants: Contestants = {"heed": partial(self.heed, "evaluate", "run", "--val", "cache")}
+        contestants["heed"]()
+        rows = csv.DictReader((self.folder / "out/class-results.csv").read_text().splitlines())
+        expected = [int(row["correct"]) for row in rows if row["set"] == "s0"]
+        for name, head in heads.configurations(self.vgg):
+            run = partial(heads.predict, head, self.features.repeat(3, 1), gains[0].flatten())
+            correct = self.labels[run()[:IMAGES] == self.labels].bincount(minlength=1000)
+            check(name, correct[self.labels.unique()], expected, 0)
+            contestants[name] = partial(rate_of, 3 * IMAGES, run)
+        return contestants
+
+    def cold_start(self) -> Contestants:
+        photo = self.folder / "photo.jpg"
+        photo.write_bytes(next(iter(self.files.values())))
+        output = partial(subprocess.check_output, text=True)
+        commands = {"heed": [str(HEED), "classify", str(photo), "--threads", str(self.threads)]}
+        expected = self.ids.index(output(commands["heed"]).splitlines()[1].split()[0])
+        for peer in ("PyTorch", "ONNX Runtime", "OpenVINO", "ncnn"):
+            script = Path(__file__).with_name("cold.py")
+            commands[peer] = [
+                sys.executable,
+                *map(str, (script, peer, self.folder, photo, self.threads)),
+            ]
+            check(peer, [int(output(commands[peer])) + 1], [expected + 1], 0)
+        return {
+            name: partial(rate_of, 1, partial(output, command))
+            for name, command in commands.items()
+        }
+
+
+def run_rounds(title: str, contestants: Contestants, rounds: int) -> dict[str, list[float]]:
+    rates: dict[str, list[float]] = {name: [] for name in contestants}
+    for _ in range(rounds):
+        for name, measure in contestants.items():
+            rates[name].append(measure())
+    print(f"\n{title:<48}{'median':>9}{'range':>20}{'heed is':>10}")
+    for name, measured in rates.items():
+        median, span = statistics.median(measured), f"{min(measured):.5g} to {max(measured):.5g}"
+        ratio = statistics.median(rates["heed"]) / median
+        print(f"  {name:<46}{median:>9.5g}{span:>20}{ratio:>9.2f}x", flush=True)
+    return rates
+
+
+def main() -> None:
+    contests = {
+        "extraction": ("Extraction, images/s", Contest.extraction),
+        "training": ("Gain training, examples/s", Contest.training),
+        "evaluation": ("Gain evaluation, examples/s", Contest.evaluation),
+        "classify": ("One image from process start, runs/s", Contest.cold_start),
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--photos", type=Path, required=True, help="a tar of WNID_name.JPEG files")
+    parser.add_argument("--out", type=Path, default=Path("build/peers"))
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", nargs="+", choices=contests, default=list(contests))
+    options = parser.parse_args()
+
+    warnings.simplefilter("ignore")
+    torch.set_num_threads(options.threads)
+    options.out.mkdir(parents=True, exist_ok=True)
+    contest = Contest(options.photos, options.out.resolve(), options.threads)
+    layers = [contest.vgg.head[:end](contest.features) for end in (0, 2, 5)]
+    densities = [f"{layer.count_nonzero() / layer.numel():.3f}" for layer in layers]
+    print(f"{options.threads} threads; density of z, fc6 and fc7: {', '.join(densities)}")
+    results: Results = {}
+    for name in options.only:
+        title, prepare = contests[name]
+        results[name] = run_rounds(title, prepare(contest), options.rounds)
+    (options.out / "peers.json").write_text(json.dumps(results, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()
