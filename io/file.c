@@ -130,6 +130,19 @@ heed_status file_read(const char *path, size_t limit, buffer *bytes, heed_error 
     return FAIL(error, HEED_BAD_INPUT, "%s: larger than the limit of %zu MiB", path, limit >> 20);
 }
 
+/* Text pasted from a page or a spreadsheet brings no-break spaces, which look like plain ones. */
+static void flatten_spaces(char *text) {
+    char *out = text;
+    for (; *text; text++, out++) {
+        const bool no_break = text[0] == '\xC2' && text[1] == '\xA0';
+        text += no_break;
+        *out = *text;
+        if (no_break)
+            *out = ' ';
+    }
+    *out = '\0';
+}
+
 heed_status file_read_text(arena *owner, const char *path, char **text, heed_error *error) {
     static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
     buffer *bytes;
@@ -140,6 +153,7 @@ heed_status file_read_text(arena *owner, const char *path, char **text, heed_err
         return FAIL(error, HEED_BAD_INPUT, "%s: not UTF-8 text; save it with that encoding", path);
     if (strncmp(*text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         *text += strlen(BYTE_ORDER_MARK);
+    flatten_spaces(*text);
     return HEED_OK;
 }
 

@@ -53,7 +53,8 @@ heed_status file_map(arena *owner, const char *path, byte_span *bytes, heed_erro
 /* Appends a file or pipe of at most `limit` bytes. A NUL follows, which the size leaves out. */
 heed_status file_read(const char *path, size_t limit, buffer *bytes, heed_error *error);
 
-/* Reads UTF-8 text of at most 64 MiB into the arena, without its byte-order mark. */
+/* Reads UTF-8 text of at most 64 MiB into the arena, without a byte-order mark or no-break spaces.
+ */
 heed_status file_read_text(arena *owner, const char *path, char **text, heed_error *error);
 
 /* Write to `stream` without checking: output_commit reports any failure. */

@@ -70,10 +70,20 @@ typedef struct {
     const char *name, *label;
 } label_row;
 
+static bool is_number(const char *text) {
+    return *text && !text[strspn(text, "0123456789")];
+}
+
+static bool is_class(const char *text) {
+    return is_number(text) || (starts_with_class_id(text) && !text[CLASS_ID_LENGTH]);
+}
+
 static label_row split_row(const table *sheet, const table_row *row) {
     if (sheet->header)
         return (label_row){table_text(sheet, row, "ImageId"),
                            table_text(sheet, row, "PredictionString")};
+    if (row->count > 1 && is_class(row->cells[0]) && !is_class(row->cells[1]))
+        return (label_row){row->cells[1], row->cells[0]};
     if (row->count > 1)
         return (label_row){row->cells[0], row->cells[1]};
     char *line = (char *)row->cells[0], *gap = strrchr(line, ' '); /* the table is ours to cut */
@@ -82,10 +92,6 @@ static label_row split_row(const table *sheet, const table_row *row) {
     for (char *end = gap; *end == ' '; end--)
         *end = '\0';
     return (label_row){line, gap + 1};
-}
-
-static bool is_number(const char *text) {
-    return *text && !text[strspn(text, "0123456789")];
 }
 
 static heed_status parse_label(label_row row, int *label, heed_error *error) {

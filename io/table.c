@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char NO_BREAK_SPACE[] = "\xC2\xA0";
-
 typedef struct {
     char *text;    /* free room for the cells' text */
     buffer *cells; /* of const char * */
@@ -26,8 +24,6 @@ static bool looks_like_formula(const char *text) {
 }
 
 static char *trim(char *text) {
-    for (char *space; (space = strstr(text, NO_BREAK_SPACE));)
-        memmove(space + 1, space + 2, strlen(space + 1)), *space = ' ';
     text += strspn(text, " \t\r\n");
     for (size_t length = strlen(text); length > 0 && strchr(" \t\r\n", text[length - 1]);)
         text[--length] = '\0';

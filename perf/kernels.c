@@ -49,7 +49,7 @@ static void run_sparse(const operands *on) {
 typedef struct {
     const char *name;
     void (*call)(const operands *);
-    double flops, floats_moved;
+    double flops, floats_loaded;
     const operands *on;
 } kernel_case;
 
@@ -69,13 +69,13 @@ static heed_status measure_set(bench *suite, heed_isa isa, const operands *on, h
     /* A transform's line of nine takes 36 multiply-adds going in, and 33 coming out. */
     const kernel_case cases[] = {
         {"BLIS microkernel", run_microkernel, 2 * rows * columns * DEPTH, (rows + columns) * DEPTH},
-        {"winograd_input", run_input, 2.0 * 18 * 36 * CHANNELS, 4.0 * PATCH_POINTS * CHANNELS},
-        {"winograd_output", run_output, 2.0 * 16 * 33 * CHANNELS, (81 + 2 * 63 + 49.0) * CHANNELS},
-        {"bias_relu", run_bias_relu, 2.0 * CHANNELS * CHANNELS, 3.0 * CHANNELS * CHANNELS},
+        {"winograd_input", run_input, 2.0 * 18 * 36 * CHANNELS, 2.0 * PATCH_POINTS * CHANNELS},
+        {"winograd_output", run_output, 2.0 * 16 * 33 * CHANNELS, (81 + 63.0) * CHANNELS},
+        {"bias_relu", run_bias_relu, 2.0 * CHANNELS * CHANNELS, 2.0 * CHANNELS * CHANNELS},
         {"dot", run_dot, 2.0 * CHANNELS * CHANNELS, 2.0 * CHANNELS * CHANNELS},
-        {"transpose_rows", run_transpose, 0, 2 * rows * DEPTH},
+        {"transpose_rows", run_transpose, 0, rows * DEPTH},
         {"sparse_accumulate", run_sparse, 2 * products,
-         products + 2.0 * ROWS * (double)kernels->vector->sparse_width},
+         products + ROWS * (double)kernels->vector->sparse_width},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         kernel_case test = cases[i];
@@ -84,7 +84,7 @@ static heed_status measure_set(bench *suite, heed_isa isa, const operands *on, h
                       (bench_case){"kernel",
                                    path_format("%s %s", kernels->vector->name, test.name).text,
                                    run_kernel, &test, 100, "calls", 100 * test.flops,
-                                   100 * test.floats_moved * sizeof(float), FROM_L1, isa},
+                                   100 * test.floats_loaded * sizeof(float), FROM_L1, isa},
                       error));
     }
     return HEED_OK;

@@ -55,7 +55,8 @@ heed_status set_name_copy(char name[HEED_NAME_SIZE], const char *text, heed_erro
         return FAIL(error, HEED_BAD_INPUT, "the name '%.30s...' is too long", text);
     for (const char *at = text; *at; at++)
         if (iscntrl((unsigned char)*at))
-            return FAIL(error, HEED_BAD_INPUT, "the name '%s' holds a line break or a tab", text);
+            return FAIL(error, HEED_BAD_INPUT,
+                        "the name '%s' holds a line break, a tab or a control code", text);
     stpcpy(name, text);
     return HEED_OK;
 }

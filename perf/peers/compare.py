@@ -70,7 +70,9 @@ class Contest:
             for number, member in zip(range(IMAGES), itertools.cycle(source.getmembers())):
                 name = f"{Path(member.name).name[:9]}_{number:03}.jpg"
                 files[name] = (source.extractfile(member) or io.BytesIO()).read()
-                copy.addfile(member.replace(name=name), io.BytesIO(files[name]))
+                entry = tarfile.TarInfo(name)
+                entry.size = member.size
+                copy.addfile(entry, io.BytesIO(files[name]))
         return dict(sorted(files.items()))
 
     def heed(self, *arguments: str, out: str = "out", threads: int = 0) -> float:

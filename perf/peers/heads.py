@@ -39,11 +39,12 @@ def packed_head(vgg: Vgg) -> Head:
     linears = [layer for layer in vgg.head if isinstance(layer, nn.Linear)]
     layers = [(pack(layer.weight), pack(layer.weight.T), layer.bias) for layer in linears]
 
+    apply: Callable[..., Tensor] = FrozenLinear.apply
+
     def head(values: Tensor) -> Tensor:
         for layer in layers[:-1]:
-            values = FrozenLinear.apply(values, *layer).relu()
-        logits: Tensor = FrozenLinear.apply(values, *layers[-1])
-        return logits
+            values = apply(values, *layer).relu()
+        return apply(values, *layers[-1])
 
     return head
 

@@ -1,3 +1,4 @@
+#include "io/document.h"
 #include "tests/support/support.h"
 
 Test(usage, every_command_has_help_with_an_example) {
@@ -17,6 +18,29 @@ Test(usage, the_version_names_the_kernels_that_the_cpu_allows) {
     ASSERT_CONTAINS(shell_ok("heed --version"), wide     ? "avx512, with BLIS's skx"
                                                 : narrow ? "avx2, with BLIS's haswell"
                                                          : "baseline");
+}
+
+Test(usage, a_trace_is_valid_json_whose_spans_do_not_overlap) {
+    shell_ok("mkdir n01440764; cp '%s'/turned-* n01440764", answer("images"));
+    const shell_result result =
+        shell("heed extract n01440764 --out cache --threads 2 --trace trace.json");
+    ASSERT_CONTAINS(result.err, "idle or untraced");
+    json_t *trace, *event;
+    size_t index, decoded = 0;
+    double busy_until[3] = {0};
+    ASSERT_OK(document_read(test_arena, scratch("trace.json"), &trace, &test_error));
+    json_array_foreach (json_object_get(trace, "traceEvents"), index, event) {
+        const char *name;
+        int thread;
+        double start, duration;
+        if (json_unpack(event, "{s:s, s:i, s:F, s:F}", "name", &name, "tid", &thread, "ts", &start,
+                        "dur", &duration) != 0)
+            continue;
+        cr_assert(thread <= 2 && start > busy_until[thread] - 0.2); /* times are rounded to 0.1 */
+        busy_until[thread] = start + duration;
+        decoded += strcmp(name, "decode and resize") == 0;
+    }
+    cr_assert_eq(decoded, 16);
 }
 
 Test(usage, bad_usage_exits_with_2_and_bad_input_with_1) {

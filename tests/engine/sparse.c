@@ -73,6 +73,18 @@ Test(sparse, product_matches_plain_loops_on_every_instruction_set) {
     }
 }
 
+Test(kernels, dot_matches_a_plain_sum_at_any_alignment) {
+    const float *a = random_floats(DEPTH, 1, 6), *b = random_floats(DEPTH, 1, 7);
+    const unaligned_float *shifted =
+        memcpy(NEW(char, DEPTH * sizeof *a + 2) + 2, a, DEPTH * sizeof *a);
+    double expected = 0;
+    for (size_t i = 0; i < DEPTH; i++)
+        expected += (double)a[i] * b[i];
+    kernel_set sets[HEED_ISA_AVX512];
+    for (size_t set = every_kernel_set(sets); set-- > 0;)
+        cr_assert_float_eq(sets[set].vector->dot(shifted, b, DEPTH), expected, 1e-4);
+}
+
 Test(sparse, packing_loses_nothing) {
     float *dense = random_floats(DEPTH, 0.15, 5), *restored = NEW(float, DEPTH);
     dense[0] = 1e-45f;

@@ -133,6 +133,22 @@ Test(weights, wrong_ones_get_one_line_that_names_the_file) {
     }
 }
 
+Test(classify, a_few_images_and_many_give_the_same_answers) {
+    enum { MANY = 13 };
+    const char *images[MANY];
+    for (size_t i = 0; i < MANY; i++)
+        images[i] =
+            answer(i < 3 ? text_of("images/turned-%zu.png", i + 1) : "keras/n01440764_noise.png");
+    heed_classify_options options = {images, MANY, .gain = answer("toy/probe.npy")};
+    float *many = NEW(float, MANY *HEED_CLASS_COUNT), *few = NEW(float, 4 * HEED_CLASS_COUNT);
+    ASSERT_OK(heed_classify(&options, many, &(heed_runtime){0}, &test_error));
+    options.image_count = 4;
+    ASSERT_OK(heed_classify(&options, few, &(heed_runtime){.threads = 3}, &test_error));
+    cr_assert(relative_error(few, many, 4 * HEED_CLASS_COUNT) < 1e-5);
+    cr_assert_arr_eq(many + 3 * HEED_CLASS_COUNT, many + (MANY - 1) * HEED_CLASS_COUNT,
+                     HEED_CLASS_COUNT * sizeof *many);
+}
+
 Test(classify, prints_the_top_five_and_applies_the_gain) {
     shell_ok("tar xf '%s' n01440764_tench.JPEG", shared_data("imagenet/fullsize.tar"));
     const float *logits = load_floats(answer("photos/logits.npy"), NULL);

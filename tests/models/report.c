@@ -75,10 +75,12 @@ Test(report, names_what_has_no_statistics_and_writes_no_nan) {
     scratch_file("results.csv",
                  HEADER "a,difficulty,5,.1,.5,.9,.5,.91,.4\nb,difficulty,5,.2,.5,.8,.6,.82,.5\n"
                         "c,difficulty,5,.3,.5,.7,.7,.73,.6\nd,size,4,.1,,.9,.5,.9,.4\n"
-                        "e,size,4,.1,,.9,.5,.8,.3\nf,size,4,.1,,.9,,.7,\n");
+                        "e,size,4,.1,,.9,.5,.8,.3\nf,size,4,.1,,.9,,.7,\n"
+                        "g,sise,8,.1,,.9,.5,.9,.4\n");
     const shell_result result = shell("heed report results.csv --out report");
     cr_assert_eq(result.status, 0, "%s", result.err);
     ASSERT_CONTAINS(result.err, "difficulty: accuracy_out less base_out is constant");
+    ASSERT_CONTAINS(result.err, "such as 'g', whose group 'sise'");
     ASSERT_CONTAINS(result.err, "the size column is constant");
     ASSERT_CONTAINS(result.err, "similarity: the group is empty");
     cr_assert_float_eq(cell("report/statistics.csv", 0, "slope"), 0.1, 1e-9);

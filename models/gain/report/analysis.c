@@ -59,9 +59,26 @@ static heed_status analyse_line(result_list results, heed_property property, hee
     return line->obstacle[0] ? HEED_OK : measure_trend(sample, &stream, &line->found, error);
 }
 
+/* A mistyped group would otherwise drop its set from the statistics unseen. */
+static void report_other_groups(result_list results, const char *path,
+                                const heed_runtime *runtime) {
+    size_t count = 0;
+    const heed_result *example = NULL;
+    for (const heed_result *result = results.rows; result < results.rows + results.count; result++)
+        if (group_property(result->group) == HEED_PROPERTY_COUNT && count++ == 0)
+            example = result;
+    if (example)
+        notify(
+            runtime,
+            "%s: the statistics leave out %zu of the sets, such as '%s', whose group '%s' is not "
+            "difficulty, size or similarity",
+            path, count, example->set, example->group);
+}
+
 heed_status analyse(result_list results, const char *path, uint64_t seed,
                     const heed_runtime *runtime, gain_analysis *analysis, heed_error *error) {
     *analysis = (gain_analysis){.results = results};
+    report_other_groups(results, path, runtime);
     for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++) {
         const char *told = "";
         for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
