@@ -15,10 +15,17 @@ static float *append_selected(const float *dense, uint64_t mask, float *values) 
     return values;
 }
 
+/* Compares into bytes, which vectorises; a multiplication then collects eight of them as bits. */
 static uint64_t nonzero_mask(const float *dense) {
-    uint64_t mask = 0;
+    uint8_t flags[WORD_BITS];
     for (size_t bit = 0; bit < WORD_BITS; bit++)
-        mask |= (uint64_t)(dense[bit] != 0) << bit;
+        flags[bit] = dense[bit] != 0;
+    uint64_t mask = 0;
+    for (size_t bit = 0; bit < WORD_BITS; bit += 8) {
+        uint64_t eight;
+        memcpy(&eight, flags + bit, sizeof eight);
+        mask |= eight * UINT64_C(0x0102040810204080) >> 56 << bit;
+    }
     return mask;
 }
 
@@ -86,38 +93,62 @@ void sparse_set_strip(sparse_matrix *matrix, size_t strip, const dense_strip *de
     sparse_set_strip_within(matrix, strip, dense, NULL);
 }
 
-/* Moves each vector's `values` past the word. */
-static void gather_word(sparse_matrix *matrix, size_t word, sparse_vector *vectors,
-                        const float *scales) {
-    const float *word_scales = scales ? scales + word * WORD_BITS : NULL;
-    const uint64_t kept = scales ? nonzero_mask(word_scales) : UINT64_MAX;
-    float *values = values_of(matrix, word);
-    for (size_t row = 0; row < matrix->rows; row++) {
-        const float *from = vectors[row].values;
-        __builtin_prefetch(from + 2 * LINE_FLOATS);
-        masks_of(matrix, word)[row] = vectors[row].masks[word] & kept;
-        for (uint64_t mask = vectors[row].masks[word]; mask; mask &= mask - 1) {
-            const int bit = __builtin_ctzll(mask);
-            *values = *from++ * (scales ? word_scales[bit] : 1);
-            values += (kept >> bit) & 1;
+void sparse_mask_strip(const sparse_matrix *pattern, size_t strip, dense_strip *dense) {
+    for (size_t row = 0; row < pattern->rows; row++)
+        for (size_t part = 0; part < STRIP_WORDS; part++) {
+            float *values = dense->at[row] + part * WORD_BITS, kept[WORD_BITS] = {0};
+            for (uint64_t mask = masks_of(pattern, strip * STRIP_WORDS + part)[row]; mask;
+                 mask &= mask - 1)
+                kept[__builtin_ctzll(mask)] = values[__builtin_ctzll(mask)];
+            memcpy(values, kept, sizeof kept);
         }
-        vectors[row].values = from;
+}
+
+/* Moves each vector's `values` past the word. Inlined, so that `copies` is a constant. */
+static inline __attribute__((always_inline)) void gather_word(sparse_matrix *matrix, size_t word,
+                                                              sparse_vector *vectors,
+                                                              const float *const *scales,
+                                                              size_t copies) {
+    float factors[2][WORD_BITS];
+    uint64_t kept = 0;
+    for (size_t copy = 0; copy < copies; copy++) {
+        for (size_t bit = 0; bit < WORD_BITS; bit++)
+            factors[copy][bit] = scales[copy] ? scales[copy][word * WORD_BITS + bit] : 1;
+        kept |= nonzero_mask(factors[copy]);
+    }
+    float *values = values_of(matrix, word);
+    uint64_t *masks = masks_of(matrix, word);
+    for (size_t i = 0, count = matrix->rows / copies; i < count; i++) {
+        const float *from = vectors[i].values;
+        __builtin_prefetch(from + 2 * LINE_FLOATS);
+        masks[i] = vectors[i].masks[word] & kept;
+        for (uint64_t mask = vectors[i].masks[word]; mask; mask &= mask - 1, from++) {
+            const int bit = __builtin_ctzll(mask);
+            for (size_t copy = 0; copy < copies; copy++)
+                values[copy] = *from * factors[copy][bit];
+            values += copies * (kept >> bit & 1);
+        }
+        vectors[i].values = from;
     }
 }
 
 void sparse_gather(sparse_matrix *matrix, const sparse_vector *vectors, size_t count,
-                   const float *scales) {
-    enum { WORDS_PER_TASK = 56 };
-    matrix->rows = count;
+                   const float *const *scales, bool twins) {
+    enum { WORDS_PER_TASK = 49 };
+    matrix->rows = twins ? 2 * count : count;
+    matrix->twins = twins;
     PARALLEL_FOR
     for (size_t first = 0; first < matrix->words; first += WORDS_PER_TASK) {
         sparse_vector cursors[SPARSE_MAX_ROWS];
-        for (size_t row = 0; row < count; row++) {
-            cursors[row] = vectors[row];
-            cursors[row].values += sparse_count(vectors[row].masks, first);
+        for (size_t i = 0; i < count; i++) {
+            cursors[i] = vectors[i];
+            cursors[i].values += sparse_count(vectors[i].masks, first);
         }
         for (size_t word = first; word < min_size(first + WORDS_PER_TASK, matrix->words); word++)
-            gather_word(matrix, word, cursors, scales);
+            if (twins)
+                gather_word(matrix, word, cursors, scales, 2);
+            else
+                gather_word(matrix, word, cursors, scales, 1);
     }
 }
 
@@ -132,9 +163,11 @@ void sparse_multiply(const kernel_set *kernels, const sparse_matrix *in,
     for (size_t row = 0; row < in->rows; row++)
         memcpy(out->at[row], start, sizeof start);
 
+    void (*accumulate)(sparse_word, const float *, float *, size_t) =
+        in->twins ? kernels->vector->sparse_accumulate_twins : kernels->vector->sparse_accumulate;
     for (size_t word = 0; word < in->words; word++)
         for (size_t column = 0; column < columns; column += weights->width)
-            kernels->vector->sparse_accumulate(sparse_word_at(in, word),
-                                               panels_at(weights, word * WORD_BITS, left + column),
-                                               out->at[0] + column, STRIP_COLUMNS);
+            accumulate(sparse_word_at(in, word),
+                       panels_at(weights, word * WORD_BITS, left + column), out->at[0] + column,
+                       STRIP_COLUMNS);
 }

@@ -24,6 +24,7 @@ typedef struct {
     uint64_t *masks; /* (words, SPARSE_MAX_ROWS) */
     float *values;   /* (words, room for SPARSE_MAX_ROWS · 64) */
     size_t rows, words;
+    bool twins; /* rows 2i and 2i + 1 share mask i, and their values alternate */
 } sparse_matrix;
 
 /* Packs `words` · 64 floats, and returns how many are not zero. `values` needs room for all. */
@@ -48,10 +49,13 @@ void sparse_set_strip(sparse_matrix *matrix, size_t strip, const dense_strip *de
 void sparse_set_strip_within(sparse_matrix *matrix, size_t strip, const dense_strip *dense,
                              const sparse_matrix *pattern);
 
-/* Sets the whole matrix from `count` vectors, with each column times its scale (or 1 if `scales`
- * is NULL). Columns whose scale is zero are dropped. */
+/* Sets the whole matrix from `count` vectors times scales[0]; or for twins, each also times
+ * scales[1]. NULL scales are ones. Columns that every scale makes zero are dropped. */
 void sparse_gather(sparse_matrix *matrix, const sparse_vector *vectors, size_t count,
-                   const float *scales);
+                   const float *const *scales, bool twins);
+
+/* Zeroes the elements of a dense strip that `pattern` lacks. */
+void sparse_mask_strip(const sparse_matrix *pattern, size_t strip, dense_strip *dense);
 
 /* out = one strip of in × weights + bias. `bias` may be NULL, and panels are sparse_width wide.
  * Each sum runs in the order of the columns, whatever else is in the matrix. */

@@ -46,6 +46,16 @@ static void run_sparse(const operands *on) {
                                           STRIP_COLUMNS);
 }
 
+static void run_twins(const operands *on) {
+    on->kernels.vector->sparse_accumulate_twins(sparse_word_at(&on->sparse, 0), on->in, on->out,
+                                                STRIP_COLUMNS);
+}
+
+static void run_project(const operands *on) {
+    const interleaved_rows others = {on->in, on->in + ROOM / 2};
+    on->kernels.vector->sparse_project(sparse_word_at(&on->sparse, 0), on->in, others, on->out);
+}
+
 typedef struct {
     const char *name;
     void (*call)(const operands *);
@@ -66,6 +76,7 @@ static heed_status measure_set(bench *suite, heed_isa isa, const operands *on, h
     const double rows = (double)kernels->tile_rows, columns = (double)kernels->tile_columns;
     const double products =
         (double)(sparse_count(on->sparse.masks, ROWS) * kernels->vector->sparse_width);
+    const double row_floats = ROWS * (double)kernels->vector->sparse_width;
     /* A transform's line of nine takes 36 multiply-adds going in, and 33 coming out. */
     const kernel_case cases[] = {
         {"BLIS microkernel", run_microkernel, 2 * rows * columns * DEPTH, (rows + columns) * DEPTH},
@@ -74,8 +85,9 @@ static heed_status measure_set(bench *suite, heed_isa isa, const operands *on, h
         {"bias_relu", run_bias_relu, 2.0 * CHANNELS * CHANNELS, 2.0 * CHANNELS * CHANNELS},
         {"dot", run_dot, 2.0 * CHANNELS * CHANNELS, 2.0 * CHANNELS * CHANNELS},
         {"transpose_rows", run_transpose, 0, rows * DEPTH},
-        {"sparse_accumulate", run_sparse, 2 * products,
-         products + ROWS * (double)kernels->vector->sparse_width},
+        {"sparse_accumulate", run_sparse, 2 * products, products + row_floats},
+        {"sparse_accumulate_twins", run_twins, 2 * products, products / 2 + row_floats},
+        {"sparse_project", run_project, 2 * (products + row_floats), products + row_floats},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         kernel_case test = cases[i];

@@ -49,9 +49,10 @@ static heed_status measure_trunk(bench *suite, const weights_file *weights, heed
 }
 
 typedef struct {
-    const kernel_set *kernels;
+    const vgg_head *head;
     const sparse_matrix *in;
     const panel_matrix *weights;
+    const head_pass *pass; /* only for the gain's gradient */
 } product_case;
 
 static heed_status run_product(void *state, heed_error *error) {
@@ -59,20 +60,29 @@ static heed_status run_product(void *state, heed_error *error) {
     const product_case *test = state;
     dense_strip out;
     for (size_t strip = 0; strip * STRIP_COLUMNS < test->weights->columns; strip++)
-        sparse_multiply(test->kernels, test->in, test->weights, NULL, strip, &out);
+        sparse_multiply(&test->head->kernels, test->in, test->weights, NULL, strip, &out);
     return HEED_OK;
 }
 
-static heed_status measure_product(bench *suite, const char *name, product_case test,
-                                   heed_error *error) {
+static heed_status run_gain_gradient(void *state, heed_error *error) {
+    (void)error;
+    const product_case *test = state;
+    float gradient[FEATURE_COUNT] = {0};
+    head_gain_gradient(test->head, test->pass, gradient);
+    return HEED_OK;
+}
+
+static heed_status measure_product(bench *suite, size_t layer, const char *direction,
+                                   product_case test, heed_error *error) {
     const double terms = (double)sparse_count(test.in->masks, test.in->words * HEAD_BATCH);
     const double rows = (double)test.weights->rows, columns = (double)test.weights->columns;
-    return bench_run(
-        suite,
-        (bench_case){"layer", path_format("%s, density %.2f", name, terms / rows / HEAD_BATCH).text,
-                     run_product, &test, HEAD_BATCH, "examples", 2 * terms * columns,
-                     (rows * columns + terms + HEAD_BATCH * columns) * sizeof(float)},
-        error);
+    const file_path name =
+        path_format("fc%zu %s, density %.2f", 6 + layer, direction, terms / rows / HEAD_BATCH);
+    return bench_run(suite,
+                     (bench_case){"layer", name.text, test.pass ? run_gain_gradient : run_product,
+                                  &test, HEAD_BATCH, "examples", 2 * terms * columns,
+                                  (rows * columns + terms + HEAD_BATCH * columns) * sizeof(float)},
+                     error);
 }
 
 /* One real training step leaves every layer's operands in the pass. */
@@ -90,14 +100,11 @@ static heed_status measure_head(bench *suite, const weights_file *weights, heed_
         examples[row] = (uint32_t)(row % cache.summary.images);
     gain_loss(&head, pass, &cache, (example_list){examples, HEAD_BATCH}, NULL, gradient);
     for (size_t layer = 0; layer < HEAD_LAYERS; layer++) {
-        TRY(measure_product(
-            suite, path_format("fc%zu forward", 6 + layer).text,
-            (product_case){&head.kernels, &pass->inputs[layer], &head.layers[layer].forward},
-            error));
-        TRY(measure_product(
-            suite, path_format("fc%zu backward", 6 + layer).text,
-            (product_case){&head.kernels, &pass->slopes[layer], &head.layers[layer].backward},
-            error));
+        const product_case forward = {&head, &pass->inputs[layer], &head.layers[layer].forward};
+        const product_case backward = {&head, &pass->slopes[layer], &head.layers[layer].backward};
+        const product_case to_gain = {&head, &pass->features, forward.weights, pass};
+        TRY(measure_product(suite, layer, "forward", forward, error));
+        TRY(measure_product(suite, layer, "backward", layer > 0 ? backward : to_gain, error));
     }
     return HEED_OK;
 }

@@ -9,7 +9,8 @@ static void multiply_add(size_t flops) {
     for (size_t done = 0; done < flops; done += 2 * CHAINS * LANES) {
         UNROLLED
         for (size_t i = 0; i < CHAINS; i++) {
-            __asm__ volatile("" : "+v"(factor), "+v"(sums[i]));
+            IN_REGISTER(factor);
+            IN_REGISTER(sums[i]);
             sums[i] += factor * factor;
         }
     }

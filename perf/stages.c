@@ -88,7 +88,8 @@ static heed_status run_verify(void *state, heed_error *error) {
 static heed_status run_gather(void *state, heed_error *error) {
     (void)error;
     feature_case *test = state;
-    sparse_gather(&test->gathered, test->batch, SPARSE_MAX_ROWS, test->gain);
+    sparse_gather(&test->gathered, test->batch, SPARSE_MAX_ROWS, (const float *[]){test->gain},
+                  false);
     return HEED_OK;
 }
 

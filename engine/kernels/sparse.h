@@ -1,50 +1,140 @@
-/* The sparse × dense kernel.
+/* The sparse × dense kernels.
  *
  * A block of weights, 64 rows of eight vectors, fits the L1 cache and serves every row of the
  * sparse matrix. Eight sums hide the latency of a multiply-add. Each one needs a load, so the
- * load ports set the pace, and walking the mask's bits costs none. */
+ * load ports set the pace, and walking the mask's bits costs none. Rows that have columns in common
+ * can share those loads. */
 #ifndef HEED_ENGINE_KERNELS_SPARSE_H
 #define HEED_ENGINE_KERNELS_SPARSE_H
 
 #include "engine/kernels/table.h"
 #include "engine/kernels/vector.h"
-#include "engine/numbers.h"
 
 enum {
     SPARSE_VECTORS = 8,
     SPARSE_WIDTH = SPARSE_VECTORS * LANES,
     BLOCK_LINES = WORD_BITS * SPARSE_WIDTH / LINE_FLOATS,
+    ROOM_FOR_TWO_ROWS = REGISTERS > 2 * SPARSE_VECTORS,
 };
 
-/* Adds one row's products to `out`, in ascending order, and returns the next row's values. */
-ALWAYS_INLINE const float *accumulate_row(uint64_t mask, const float *values, const float *weights,
-                                          float *out) {
-    floats sums[SPARSE_VECTORS];
+typedef floats row_sums[SPARSE_VECTORS];
+
+/* Adds the lowest column of `columns` to one row or two, over the first `vectors` of the block. */
+ALWAYS_INLINE void add_column(row_sums *sums, const float *values, size_t rows, size_t vectors,
+                              uint64_t columns, const float *block) {
+    const float *weights = block + (size_t)__builtin_ctzll(columns) * SPARSE_WIDTH;
+    __asm__("" : "+r"(weights)); /* one base register: indexed loads split in two on Intel */
     UNROLLED
-    for (size_t i = 0; i < SPARSE_VECTORS; i++)
-        sums[i] = load(out + i * LANES);
-    for (; mask; mask &= mask - 1) {
-        const float value = *values++;
-        const float *row = weights + (size_t)__builtin_ctzll(mask) * SPARSE_WIDTH;
-        __asm__("" : "+r"(row)); /* one base register: indexed loads split in two on Intel */
-        UNROLLED
-        for (size_t i = 0; i < SPARSE_VECTORS; i++)
-            sums[i] += value * load(row + i * LANES);
+    for (size_t i = 0; i < vectors; i++) {
+        floats loaded = load(weights + i * LANES);
+        if (rows == 2) {
+            IN_REGISTER(loaded);
+            sums[1][i] += values[1] * loaded;
+        }
+        sums[0][i] += values[0] * loaded;
     }
+}
+
+/* The next block comes from memory a few lines with each step, behind the arithmetic. */
+typedef struct {
+    const float *next;
+    size_t lines;
+} block_prefetcher;
+
+ALWAYS_INLINE block_prefetcher prefetcher_after(const float *block, size_t steps) {
+    return (block_prefetcher){block + (size_t)WORD_BITS * SPARSE_WIDTH,
+                              min_size(divide_up(BLOCK_LINES, steps), 16)};
+}
+
+ALWAYS_INLINE void prefetch_some(block_prefetcher *ahead) {
+    for (size_t line = 0; line < ahead->lines; line++, ahead->next += LINE_FLOATS)
+        __builtin_prefetch(ahead->next, 0, 2);
+}
+
+/* Adds one mask's products to its rows of `out`, in ascending order. Returns the next values. */
+ALWAYS_INLINE const float *accumulate_mask(uint64_t mask, const float *values, size_t rows,
+                                           size_t vectors, const float *block, float *out,
+                                           size_t stride) {
+    row_sums sums[2];
     UNROLLED
-    for (size_t i = 0; i < SPARSE_VECTORS; i++)
-        store(out + i * LANES, sums[i]);
+    for (size_t i = 0; i < rows * vectors; i++)
+        sums[i / vectors][i % vectors] = load(out + i / vectors * stride + i % vectors * LANES);
+    for (; mask; mask &= mask - 1, values += rows)
+        add_column(sums, values, rows, vectors, mask, block);
+    UNROLLED
+    for (size_t i = 0; i < rows * vectors; i++)
+        store(out + i / vectors * stride + i % vectors * LANES, sums[i / vectors][i % vectors]);
     return values;
 }
 
-static void sparse_accumulate(sparse_word word, const float *weights, float *out, size_t stride) {
-    /* The next block comes from memory a few lines with each row, behind the arithmetic. */
-    const float *ahead = weights + (size_t)WORD_BITS * SPARSE_WIDTH;
-    const size_t lines_per_row = min_size(divide_up(BLOCK_LINES, word.rows), 16);
-    for (size_t row = 0; row < word.rows; row++) {
-        for (size_t line = 0; line < lines_per_row; line++, ahead += LINE_FLOATS)
-            __builtin_prefetch(ahead, 0, 2);
-        word.values = accumulate_row(word.masks[row], word.values, weights, out + row * stride);
+static void sparse_accumulate(sparse_word word, const float *block, float *out, size_t stride) {
+    block_prefetcher ahead = prefetcher_after(block, word.rows);
+    for (size_t row = 0; row < word.rows; row++, out += stride) {
+        prefetch_some(&ahead);
+        word.values =
+            accumulate_mask(word.masks[row], word.values, 1, SPARSE_VECTORS, block, out, stride);
+    }
+}
+
+static void sparse_accumulate_twins(sparse_word word, const float *block, float *out,
+                                    size_t stride) {
+    enum {
+        VECTORS = ROOM_FOR_TWO_ROWS ? SPARSE_VECTORS : SPARSE_VECTORS / 2,
+        HALF = VECTORS * LANES
+    };
+    block_prefetcher ahead = prefetcher_after(block, word.rows / 2);
+    for (size_t pair = 0; pair < word.rows / 2; pair++, out += 2 * stride) {
+        prefetch_some(&ahead);
+        if (!ROOM_FOR_TWO_ROWS)
+            accumulate_mask(word.masks[pair], word.values, 2, VECTORS, block + HALF, out + HALF,
+                            stride);
+        word.values =
+            accumulate_mask(word.masks[pair], word.values, 2, VECTORS, block, out, stride);
+    }
+}
+
+/* A row's value at the lowest of `columns`. */
+ALWAYS_INLINE const float *value_at(const float *values, uint64_t mask, uint64_t columns) {
+    return values + __builtin_popcountll(mask & ~columns & (columns - 1));
+}
+
+/* Adds a row's columns but the `shared` ones to its sums, and their dot product to its parts. */
+ALWAYS_INLINE void finish_row(row_sums *sums, uint64_t mask, uint64_t shared, const float *values,
+                              const float *block, const float *other, float *parts) {
+    const float *next = values;
+    for (uint64_t columns = mask & ~shared; columns; columns &= columns - 1)
+        add_column(sums, ROOM_FOR_TWO_ROWS ? value_at(values, mask, columns) : next++, 1,
+                   SPARSE_VECTORS, columns, block);
+    floats halves[2] = {load(parts)};
+    UNROLLED
+    for (size_t i = 0; i < SPARSE_VECTORS; i++)
+        halves[i % 2] += (*sums)[i] * load(other + i * LANES);
+    store(parts, halves[0] + halves[1]);
+}
+
+static void sparse_project(sparse_word word, const float *block, interleaved_rows others,
+                           float *parts) {
+    block_prefetcher ahead = prefetcher_after(block, word.rows / 2);
+    for (const uint64_t *masks = word.masks; masks < word.masks + word.rows; masks += 2) {
+        prefetch_some(&ahead);
+        UNROLLED
+        for (size_t start = 0; start < SPARSE_WIDTH / 4; start += LINE_FLOATS) {
+            __builtin_prefetch(others.even + others.ahead + start, 0, 2);
+            __builtin_prefetch(others.odd + others.ahead + start, 0, 2);
+        }
+        row_sums sums[2] = {0};
+        const uint64_t a = masks[0], b = masks[1], shared = ROOM_FOR_TWO_ROWS ? a & b : 0;
+        const float *a_values = word.values, *b_values = a_values + __builtin_popcountll(a);
+        for (uint64_t columns = shared; columns; columns &= columns - 1)
+            add_column(sums,
+                       (float[]){*value_at(a_values, a, columns), *value_at(b_values, b, columns)},
+                       2, SPARSE_VECTORS, columns, block);
+        finish_row(&sums[0], a, shared, a_values, block, others.even, parts);
+        finish_row(&sums[1], b, shared, b_values, block, others.odd, parts + LINE_FLOATS);
+        word.values = b_values + __builtin_popcountll(b);
+        others.even += SPARSE_WIDTH;
+        others.odd += SPARSE_WIDTH;
+        parts += 2 * LINE_FLOATS;
     }
 }
 

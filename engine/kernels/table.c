@@ -14,4 +14,6 @@ const kernel_table KERNEL_TABLE = {
     .dot = dot,
     .transpose_rows = transpose_rows,
     .sparse_accumulate = sparse_accumulate,
+    .sparse_accumulate_twins = sparse_accumulate_twins,
+    .sparse_project = sparse_project,
 };

@@ -32,6 +32,13 @@ typedef struct {
     size_t rows;
 } sparse_word;
 
+/* Rows of a panel: row 2i is the i-th from `even`, and row 2i + 1 the i-th from `odd`. A quarter
+ * of a row, `ahead` floats further on, is fetched for a later call. */
+typedef struct {
+    const float *even, *odd;
+    size_t ahead;
+} interleaved_rows;
+
 /* Channel counts and depths are multiples of 16, and rows of floats are aligned to 64 bytes. */
 typedef struct {
     const char *name;
@@ -50,8 +57,15 @@ typedef struct {
     /* source (rows, depth) → panel (depth, rows), for four rows or more. */
     void (*transpose_rows)(const float *source, size_t stride, size_t rows, size_t depth,
                            float *panel);
-    /* out (rows, sparse_width) += word (rows, 64) × weights (64, sparse_width). */
-    void (*sparse_accumulate)(sparse_word word, const float *weights, float *out, size_t stride);
+    /* out (rows, sparse_width) += word (rows, 64) × block (64, sparse_width). */
+    void (*sparse_accumulate)(sparse_word word, const float *block, float *out, size_t stride);
+    /* The same, where rows 2i and 2i + 1 share mask i, and their values alternate. */
+    void (*sparse_accumulate_twins)(sparse_word word, const float *block, float *out,
+                                    size_t stride);
+    /* Adds the dot product of each row of word × block with that row of `others`, spread over its
+     * row of parts (rows, 16). The number of rows is even. */
+    void (*sparse_project)(sparse_word word, const float *block, interleaved_rows others,
+                           float *parts);
 } kernel_table;
 
 extern const kernel_table kernels_baseline, kernels_avx2, kernels_avx512;

@@ -9,14 +9,17 @@
 #if defined(__AVX512F__)
 #define ISA_NAME "avx512"
 #define LANES 16
+#define REGISTERS 32
 #define EACH_QUAD(F) F(0), F(4), F(8), F(12)
 #elif defined(__AVX2__)
 #define ISA_NAME "avx2"
 #define LANES 8
+#define REGISTERS 16
 #define EACH_QUAD(F) F(0), F(4)
 #else
 #define ISA_NAME "baseline"
 #define LANES 4
+#define REGISTERS 16
 #define EACH_QUAD(F) F(0)
 #endif
 
@@ -26,6 +29,9 @@ typedef int32_t integers __attribute__((vector_size(LANES * sizeof(int32_t)), ma
 /* Small arrays of vectors stay in registers only if the loops over them vanish. */
 #define UNROLLED _Pragma("GCC unroll 16")
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+/* Hides a vector's origin, so that the compiler neither loads it again nor drops it. */
+#define IN_REGISTER(vector) __asm__ volatile("" : "+v"(vector))
 
 ALWAYS_INLINE floats load(const float *aligned) {
     return *(const floats *)aligned;

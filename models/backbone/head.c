@@ -1,5 +1,6 @@
 #include "models/backbone/head.h"
 
+#include "engine/diagonal.h"
 #include "engine/jobs.h"
 #include "engine/trace.h"
 
@@ -8,10 +9,9 @@
 
 enum { LAST_LAYER = HEAD_LAYERS - 1 };
 
-static void gather(const vgg_head *head, sparse_matrix *matrix, const sparse_vector *features,
-                   size_t count, const float *gain) {
+static void gather(const vgg_head *head, sparse_matrix *matrix, head_batch batch) {
     SCOPED_SPAN(head->runtime, "gather");
-    sparse_gather(matrix, features, count, gain);
+    sparse_gather(matrix, batch.features, batch.count, batch.gains, batch.two_gains);
 }
 
 /* Forward */
@@ -34,12 +34,10 @@ static void forward_strip(const vgg_head *head, head_pass *pass, size_t layer, s
     sparse_set_strip(&pass->inputs[layer + 1], strip, &sums);
 }
 
-void head_forward(const vgg_head *head, head_pass *pass, const sparse_vector *features,
-                  size_t count, const float *gain) {
-    gather(head, &pass->inputs[0], features, count, gain);
+void head_forward(const vgg_head *head, head_pass *pass, head_batch batch) {
+    gather(head, &pass->inputs[0], batch);
     for (size_t layer = 0; layer < HEAD_LAYERS; layer++) {
-        if (layer < LAST_LAYER)
-            pass->inputs[layer + 1].rows = count;
+        pass->inputs[layer].rows = pass->slopes[layer].rows = pass->inputs[0].rows;
         PARALLEL_FOR
         for (size_t strip = 0; strip < divide_up(head_outputs(layer), STRIP_COLUMNS); strip++)
             forward_strip(head, pass, layer, strip);
@@ -55,49 +53,55 @@ static void take_logit_slopes(head_pass *pass, size_t strip) {
     sparse_set_strip(&pass->slopes[LAST_LAYER], strip, &slopes);
 }
 
-/* gradient[k] += Σ over rows of z[row, k] · slopes[row, k], for the strip's columns k. */
-static void add_gain_gradient(const sparse_matrix *features, size_t strip,
-                              const dense_strip *slopes, float *gradient) {
-    for (size_t part = 0; part < STRIP_WORDS; part++) {
-        const size_t index = strip * STRIP_WORDS + part;
-        sparse_word word = sparse_word_at(features, index);
-        float *sums = gradient + index * WORD_BITS;
-        for (size_t row = 0; row < word.rows; row++)
-            for (uint64_t mask = word.masks[row]; mask; mask &= mask - 1) {
-                const size_t bit = (size_t)__builtin_ctzll(mask);
-                sums[bit] += *word.values++ * slopes->at[row][part * WORD_BITS + bit];
-            }
-    }
-}
-
-/* The slopes by a layer's input pass through the ReLU below where it was on, or reach the gain. */
-static void backward_strip(const vgg_head *head, head_pass *pass, size_t layer, size_t strip,
-                           float *gradient) {
-    static const char *const NAMES[] = {"fc6 backward", "fc7 backward", "fc8 backward"};
-    SCOPED_SPAN(head->runtime, NAMES[layer]);
+/* The slopes by a layer's input pass through the ReLU below, where it was on. */
+static void backward_strip(const vgg_head *head, head_pass *pass, size_t layer, size_t strip) {
+    SCOPED_SPAN(head->runtime, layer == LAST_LAYER ? "fc8 backward" : "fc7 backward");
     dense_strip slopes;
     sparse_multiply(&head->kernels, &pass->slopes[layer], &head->layers[layer].backward, NULL,
                     strip, &slopes);
-    if (layer > 0)
+    if (layer == LAST_LAYER) {
         sparse_set_strip_within(&pass->slopes[layer - 1], strip, &slopes, &pass->inputs[layer]);
-    else
-        add_gain_gradient(&pass->features, strip, &slopes, gradient);
+        return;
+    }
+    sparse_mask_strip(&pass->inputs[layer], strip, &slopes);
+    const size_t width = pass->fc6_slopes.width;
+    for (size_t column = 0; column < STRIP_COLUMNS; column += width)
+        for (size_t row = 0; row < pass->inputs[layer].rows; row++)
+            memcpy(panels_at(&pass->fc6_slopes, row, strip * STRIP_COLUMNS + column),
+                   slopes.at[row] + column, width * sizeof(float));
+}
+
+/* A channel tends to be on at neighbouring positions, so its runs go together. The last position,
+ * which has no neighbour left, goes with itself. */
+static column_runs runs_of_task(size_t task) {
+    enum { RUNS = FEATURE_CHANNELS / RUN_COLUMNS };
+    const size_t position = task / RUNS * 2,
+                 start = position * FEATURE_CHANNELS + task % RUNS * RUN_COLUMNS;
+    const bool last = position + 1 == FEATURE_POSITIONS;
+    return (column_runs){{start, start + (last ? FEATURE_CHANNELS / 2 : FEATURE_CHANNELS)}};
+}
+
+void head_gain_gradient(const vgg_head *head, const head_pass *pass, float *gradient) {
+    PARALLEL_FOR
+    for (size_t task = 0; task < FEATURE_COUNT / (2 * RUN_COLUMNS); task++) {
+        SCOPED_SPAN(head->runtime, "fc6 backward");
+        add_scale_gradient(&head->kernels, &pass->features, &pass->fc6_slopes,
+                           &head->layers[0].forward, runs_of_task(task), gradient);
+    }
 }
 
 void head_backward(const vgg_head *head, head_pass *pass, const sparse_vector *features,
                    float *gradient) {
-    const size_t count = pass->inputs[0].rows;
-    gather(head, &pass->features, features, count, NULL);
-    for (size_t layer = 0; layer < HEAD_LAYERS; layer++)
-        pass->slopes[layer].rows = count;
+    gather(head, &pass->features, (head_batch){features, pass->inputs[0].rows});
     PARALLEL_FOR
     for (size_t strip = 0; strip < LOGIT_STRIDE / STRIP_COLUMNS; strip++)
         take_logit_slopes(pass, strip);
-    for (size_t layer = HEAD_LAYERS; layer-- > 0;) {
+    for (size_t layer = LAST_LAYER; layer > 0; layer--) {
         PARALLEL_FOR
-        for (size_t strip = 0; strip < head_inputs(layer) / STRIP_COLUMNS; strip++)
-            backward_strip(head, pass, layer, strip, gradient);
+        for (size_t strip = 0; strip < HIDDEN_UNITS / STRIP_COLUMNS; strip++)
+            backward_strip(head, pass, layer, strip);
     }
+    head_gain_gradient(head, pass, gradient);
 }
 
 /* Outputs */

@@ -13,14 +13,14 @@ enum { HEAD_BATCH = SPARSE_MAX_ROWS, LOGIT_STRIDE = 1024 };
 
 typedef enum { HEAD_FORWARD_ONLY, HEAD_TRAINABLE } head_use;
 
-/* Read-only once loaded, and shared by all threads: 0.46 GiB, or twice that if trainable. */
+/* Read-only once loaded, and shared by all threads: 0.46 GiB, or 0.54 if trainable. */
 typedef struct {
     const heed_runtime *runtime;
     kernel_set kernels;
     head_use use;
     struct {
         panel_matrix forward;  /* (inputs, outputs) */
-        panel_matrix backward; /* (outputs, inputs) */
+        panel_matrix backward; /* (outputs, inputs); fc6 needs none */
         float *bias;
     } layers[HEAD_LAYERS];
 } vgg_head;
@@ -28,7 +28,8 @@ typedef struct {
 /* One batch on its way through. */
 typedef struct {
     sparse_matrix inputs[HEAD_LAYERS]; /* of each layer: gain ⊙ z, then fc6's and fc7's outputs */
-    sparse_matrix slopes[HEAD_LAYERS]; /* of the loss, by each layer's sums */
+    sparse_matrix slopes[HEAD_LAYERS]; /* of the loss, by fc7's and fc8's sums */
+    panel_matrix fc6_slopes;           /* the same by fc6's, but dense */
     sparse_matrix features;            /* z */
     float (*logits)[LOGIT_STRIDE];     /* (HEAD_BATCH, 1000), then zeros */
 } head_pass;
@@ -48,14 +49,26 @@ heed_status head_load(arena *owner, const weights_file *weights, head_use use,
 heed_status head_passes(arena *owner, const vgg_head *head, size_t count, head_pass **passes,
                         heed_error *error);
 
-/* Fills pass->logits for up to HEAD_BATCH examples. `gain` (7, 7, 512) may be NULL. */
-void head_forward(const vgg_head *head, head_pass *pass, const sparse_vector *features,
-                  size_t count, const float *gain);
+/* The examples under one gain (7, 7, 512), or each under two, which share its loads of weights. A
+ * NULL gain is all ones. Examples times gains is at most HEAD_BATCH. */
+typedef struct {
+    const sparse_vector *features;
+    size_t count;
+    const float *gains[2];
+    bool two_gains;
+} head_batch;
 
-/* After head_forward, with the logits replaced by the loss's slope for each of them: adds the
- * loss's gradient to `gradient` (7, 7, 512). */
+/* Fills pass->logits, with a row for each example and gain, in that order. No row depends on
+ * the rest of the batch. */
+void head_forward(const vgg_head *head, head_pass *pass, head_batch batch);
+
+/* After head_forward with one gain, and with the logits replaced by the loss's slope for each of
+ * them: adds the loss's gradient to `gradient` (7, 7, 512). */
 void head_backward(const vgg_head *head, head_pass *pass, const sparse_vector *features,
                    float *gradient);
+
+/* head_backward's last step, from fc6's slopes to the gain. */
+void head_gain_gradient(const vgg_head *head, const head_pass *pass, float *gradient);
 
 /* The label of the largest logit; of equal ones, the first. */
 size_t top_label(const float *logits);

@@ -61,7 +61,7 @@ heed_status head_load(arena *owner, const weights_file *weights, head_use use,
     TRY(kernels_open(owner, runtime->isa, &head->kernels, error));
     for (size_t layer = 0; layer < HEAD_LAYERS; layer++) {
         TRY(load_forward(owner, weights, layer, head, error));
-        if (use == HEAD_TRAINABLE)
+        if (use == HEAD_TRAINABLE && layer > 0)
             TRY(load_backward(owner, layer, head, error));
     }
     return HEED_OK;
@@ -78,7 +78,9 @@ heed_status head_passes(arena *owner, const vgg_head *head, size_t count, head_p
         if (head->use != HEAD_TRAINABLE)
             continue;
         pass->features = sparse_create(owner, FEATURE_COUNT);
-        for (size_t layer = 0; layer < HEAD_LAYERS; layer++)
+        pass->fc6_slopes =
+            panels_create(owner, HEAD_BATCH, HIDDEN_UNITS, head->kernels.vector->sparse_width);
+        for (size_t layer = 1; layer < HEAD_LAYERS; layer++)
             pass->slopes[layer] = sparse_create(owner, head_outputs(layer));
     }
     return arena_check(owner, error);

@@ -62,7 +62,7 @@ static heed_status run_head(void *state, size_t job, size_t lane, heed_error *er
     head_pass *pass = &work->passes[lane];
     const size_t first = job * HEAD_BATCH;
     const size_t count = min_size(HEAD_BATCH, work->options->image_count - first);
-    head_forward(&work->head, pass, work->features + first, count, work->gain);
+    head_forward(&work->head, pass, (head_batch){work->features + first, count, {work->gain}});
     for (size_t i = 0; i < count; i++)
         memcpy(work->logits + (first + i) * HEED_CLASS_COUNT, pass->logits[i],
                HEED_CLASS_COUNT * sizeof(float));

@@ -32,7 +32,7 @@ double gain_loss(const vgg_head *head, head_pass *pass, const feature_cache *cac
         sparse_vector features[HEAD_BATCH];
         for (size_t row = 0; row < count; row++)
             features[row] = cache_features(cache, batch[row]);
-        head_forward(head, pass, features, count, gain);
+        head_forward(head, pass, (head_batch){features, count, {gain}});
 
         double losses[HEAD_BATCH];
         PARALLEL_FOR

@@ -60,7 +60,7 @@ static heed_status represent(void *state, size_t job, size_t lane, heed_error *e
             TRY(cache_verify(work->cache, batch[row], batch[row] + 1, error));
             features[row] = cache_features(work->cache, batch[row]);
         }
-        head_forward(work->head, pass, features, count, NULL);
+        head_forward(work->head, pass, (head_batch){features, count});
         add_outputs(work, &pass->inputs[HEAD_LAYERS - 1], batch);
         progress_add(&work->meter, count, (double)count);
     }

@@ -1,4 +1,4 @@
-#include "engine/sparse.h"
+#include "engine/diagonal.h"
 #include "tests/support/support.h"
 
 enum { DEPTH = 3 * 56 * 64 / 2, COLUMNS = 300, WORDS = DEPTH / WORD_BITS };
@@ -64,11 +64,67 @@ Test(sparse, product_matches_plain_loops_on_every_instruction_set) {
         const size_t rows = cases[i].rows;
         const float *dense = random_floats(rows * DEPTH, cases[i].density, 4);
         const float *expected = plain_product(dense, scales, weights, bias, rows);
-        sparse_gather(&in, pack_rows(dense, rows), rows, scales);
+        sparse_gather(&in, pack_rows(dense, rows), rows, &scales, false);
         for (size_t set = 0; set < set_count; set++) {
             const float *actual = kernel_product(&sets[set], &in, weights, bias);
             cr_assert(relative_error(actual, expected, rows * COLUMNS) < 5e-6, "%s, case %zu",
                       sets[set].vector->name, i);
+        }
+    }
+}
+
+Test(sparse, twin_rows_equal_single_ones_bit_for_bit) {
+    enum { COUNT = 21 };
+    const float *weights = random_floats((size_t)COLUMNS * DEPTH, 1, 1),
+                *bias = random_floats(COLUMNS, 1, 2);
+    const float *scales[] = {random_floats(DEPTH, 0.7, 3), random_floats(DEPTH, 0.7, 4)};
+    const sparse_vector *vectors = pack_rows(random_floats(COUNT * DEPTH, 0.2, 5), COUNT);
+    sparse_matrix in = sparse_create(test_arena, DEPTH);
+    kernel_set sets[HEED_ISA_AVX512];
+    for (size_t set = every_kernel_set(sets); set-- > 0;) {
+        sparse_gather(&in, vectors, COUNT, scales, true);
+        const float *twins = kernel_product(&sets[set], &in, weights, bias);
+        for (size_t copy = 0; copy < 2; copy++) {
+            sparse_gather(&in, vectors, COUNT, &scales[copy], false);
+            const float *single = kernel_product(&sets[set], &in, weights, bias);
+            for (size_t row = 0; row < COUNT; row++)
+                cr_assert_arr_eq(twins + (2 * row + copy) * COLUMNS, single + row * COLUMNS,
+                                 COLUMNS * sizeof(float));
+        }
+    }
+}
+
+static panel_matrix pack_dense(const kernel_set *kernels, const float *dense, size_t rows) {
+    panel_matrix packed = panels_create(test_arena, rows, COLUMNS, kernels->vector->sparse_width);
+    for (size_t panel = 0; panel < panels_count(&packed); panel++)
+        panels_fill(&packed, panel, (strided_matrix){dense, COLUMNS, 1}, NULL);
+    return packed;
+}
+
+Test(sparse, scale_gradient_matches_plain_loops_on_every_instruction_set) {
+    const column_runs runs = {{640, 64}};
+    const float *weights = random_floats((size_t)DEPTH * COLUMNS, 1, 1);
+    const float *slopes = random_floats(SPARSE_MAX_ROWS * COLUMNS, 1, 2);
+    sparse_matrix x = sparse_create(test_arena, DEPTH);
+    kernel_set sets[HEED_ISA_AVX512];
+    for (size_t rows = 1; rows <= SPARSE_MAX_ROWS; rows += 85) {
+        const float *dense = random_floats(rows * DEPTH, rows == SPARSE_MAX_ROWS ? 1 : 0.3, 3);
+        sparse_gather(&x, pack_rows(dense, rows), rows, (const float *[]){NULL}, false);
+        float *expected = NEW(float, DEPTH);
+        for (size_t i = 0; i < 2 * RUN_COLUMNS; i++) {
+            const size_t k = runs.starts[i / RUN_COLUMNS] + i % RUN_COLUMNS;
+            double sum = 0;
+            for (size_t cell = 0; cell < rows * COLUMNS; cell++)
+                sum += (double)dense[cell / COLUMNS * DEPTH + k] * slopes[cell] *
+                       weights[k * COLUMNS + cell % COLUMNS];
+            expected[k] = (float)sum;
+        }
+        for (size_t set = every_kernel_set(sets); set-- > 0;) {
+            const panel_matrix packed_slopes = pack_dense(&sets[set], slopes, SPARSE_MAX_ROWS);
+            const panel_matrix packed_weights = pack_dense(&sets[set], weights, DEPTH);
+            float *actual = NEW(float, DEPTH);
+            add_scale_gradient(&sets[set], &x, &packed_slopes, &packed_weights, runs, actual);
+            cr_assert(relative_error(actual, expected, DEPTH) < 5e-6, "%zu rows", rows);
         }
     }
 }
