@@ -7,6 +7,7 @@
 
 static const command COMMANDS[] = {
     {"fetch", "Download weights or a data set", fetch_command},
+    {"dbm", "Train and study the Deep Boltzmann Machine", dbm_command},
     {0},
 };
 

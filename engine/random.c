@@ -27,6 +27,13 @@ uint32_t random_bits(random_stream *stream) {
     return stream->block[--stream->unused];
 }
 
+void random_seek(random_stream *stream, uint32_t draws) {
+    stream->counter[0] = draws / 4;
+    stream->counter[1] = 0;
+    refill(stream);
+    stream->unused -= draws % 4;
+}
+
 uint32_t random_below(random_stream *stream, uint32_t bound) {
     const uint32_t surplus = -bound % bound; /* 2³² mod bound: the draws that would favour some */
     uint32_t bits;

@@ -16,6 +16,9 @@ random_stream random_open(uint64_t seed, const char *purpose, uint64_t position)
 
 uint32_t random_bits(random_stream *stream);
 
+/* Moves to where a fresh stream is after `draws` calls of random_bits. */
+void random_seek(random_stream *stream, uint32_t draws);
+
 /* Uniform on 0 … bound − 1, without bias. */
 uint32_t random_below(random_stream *stream, uint32_t bound);
 

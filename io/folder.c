@@ -81,7 +81,7 @@ static const char *find_file(const output_folder *folder, const product *wanted,
     return NULL;
 }
 
-static heed_status refuse(const char *path, json_t *old_recipe, json_t *new_recipe,
+heed_status recipe_refuse(const char *path, json_t *old_recipe, json_t *new_recipe,
                           heed_error *error) {
     static const char ADVICE[] = "choose another output folder, or remove it";
     if (!old_recipe)
@@ -122,7 +122,7 @@ heed_status product_claim(arena *owner, output_folder *folder, const product *wa
     const char *existing = find_file(folder, wanted, true);
     if (!same && (existing || (recorded && !wanted->files[0]))) {
         if (folder->policy == FOLDER_PROTECT)
-            return refuse(existing ? path_join(folder->path, existing).text : record.text, recipe,
+            return recipe_refuse(existing ? path_join(folder->path, existing).text : record.text, recipe,
                           wanted->recipe, error);
         TRY(supersede(folder, wanted, error));
     }

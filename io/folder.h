@@ -50,6 +50,10 @@ heed_status product_claim(arena *owner, output_folder *folder, const product *wa
 heed_status product_finish(const output_folder *folder, const product *made, json_t *result,
                            heed_error *error);
 
+/* Fails with HEED_CONFLICT, and names a setting that differs. `old_recipe` may be NULL. */
+heed_status recipe_refuse(const char *path, json_t *old_recipe, json_t *new_recipe,
+                          heed_error *error);
+
 /* Reads a record. *result is NULL if the work is unfinished. */
 heed_status record_read(arena *owner, const char *path, json_t **recipe, json_t **result,
                         heed_error *error);

@@ -1,8 +1,13 @@
 #include "io/safetensors.h"
 
+#include "engine/numbers.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_HEADER_BYTES = 16 << 20 };
+
+static const char METADATA[] = "__metadata__";
 
 heed_status safetensors_open(arena *owner, const char *path, safetensors_file *file,
                              heed_error *error) {
@@ -65,4 +70,44 @@ heed_status safetensors_get(arena *owner, const safetensors_file *file, const ch
     }
     found->data = data;
     return HEED_OK;
+}
+
+const char *safetensors_metadata(const safetensors_file *file, const char *key) {
+    return json_string_value(json_object_get(json_object_get(file->header, METADATA), key));
+}
+
+static heed_status describe_tensor(json_t *header, const named_tensor *entry, size_t *offset,
+                                   heed_error *error) {
+    SCOPED_ARENA(scratch);
+    const array_shape shape = entry->content.shape;
+    const size_t begin = *offset;
+    *offset += shape_count(shape) * sizeof(float);
+    json_t *description;
+    TRY(document_pack(&scratch, &description, error, "{s:s, s:[], s:[I, I]}", "dtype", "F32",
+                      "shape", "data_offsets", (json_int_t)begin, (json_int_t)*offset));
+    for (size_t axis = 0; axis < shape.rank; axis++)
+        TRY(document_append(json_object_get(description, "shape"),
+                            json_integer((json_int_t)shape.sizes[axis]), error));
+    return json_object_set(header, entry->name, description) == 0 ? HEED_OK : FAIL_MEMORY(error);
+}
+
+heed_status safetensors_save(const char *path, json_t *metadata, const named_tensor *tensors,
+                             size_t count, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    json_t *header;
+    TRY(document_pack(&scratch, &header, error, "{s:O}", METADATA, metadata));
+    for (size_t i = 0, offset = 0; i < count; i++)
+        TRY(describe_tensor(header, &tensors[i], &offset, error));
+    char *text = json_dumps(header, JSON_COMPACT);
+    TRY(arena_adopt(&scratch, text, free, error));
+
+    output_file *output;
+    TRY(output_open(&scratch, path, &output, error));
+    const uint64_t length = round_up(strlen(text), sizeof length); /* aligns the tensors */
+    fwrite(&length, sizeof length, 1, output->stream);
+    fprintf(output->stream, "%-*s", (int)length, text);
+    for (size_t i = 0; i < count; i++)
+        fwrite(tensors[i].content.data, sizeof(float), shape_count(tensors[i].content.shape),
+               output->stream);
+    return output_commit(output, error);
 }

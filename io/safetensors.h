@@ -27,4 +27,16 @@ bool safetensors_has(const safetensors_file *file, const char *name);
 heed_status safetensors_get(arena *owner, const safetensors_file *file, const char *name,
                             tensor *found, heed_error *error);
 
+/* One of the file's texts of metadata, or NULL. */
+const char *safetensors_metadata(const safetensors_file *file, const char *key);
+
+typedef struct {
+    char name[32];
+    tensor content;
+} named_tensor;
+
+/* `metadata` is an object of strings. */
+heed_status safetensors_save(const char *path, json_t *metadata, const named_tensor *tensors,
+                             size_t count, heed_error *error);
+
 #endif

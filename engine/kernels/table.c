@@ -1,6 +1,8 @@
 /* The build names the table and sets the instruction set; vector.h follows it. */
 #include "engine/kernels/table.h"
 
+#include "engine/kernels/binary.h"
+#include "engine/kernels/logistic.h"
 #include "engine/kernels/rows.h"
 #include "engine/kernels/sparse.h"
 #include "engine/kernels/winograd.h"
@@ -13,4 +15,10 @@ const kernel_table KERNEL_TABLE = {
     .bias_relu = bias_relu,
     .transpose_rows = transpose_rows,
     .sparse_accumulate = sparse_accumulate,
+    .list_bits = list_bits,
+    .binary_multiply = binary_multiply,
+    .contrastive_step = contrastive_step,
+    .add_suppressed = add_suppressed,
+    .sigmoid = sigmoid,
+    .sigmoid_draw = sigmoid_draw,
 };

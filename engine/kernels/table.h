@@ -30,6 +30,51 @@ typedef struct {
     size_t rows;
 } sparse_word;
 
+/* A binary matrix as the columns that are on, in ascending order, row after row. */
+typedef struct {
+    uint16_t *columns;
+    uint32_t *starts; /* (rows · words + 1): where each word of each row begins in `columns` */
+    size_t rows, words;
+} index_lists;
+
+/* list_bits writes this far past the last column. */
+enum { LIST_SLACK = 8 };
+
+/* 64 columns of a matrix, of which only some words of rows are not zero. */
+typedef struct {
+    float *weights; /* ((end − first) · 64, 64) */
+    size_t first, end;
+} band;
+
+/* Rows of 64 floats. A stride of 0 repeats one row. */
+typedef struct {
+    float *data;
+    size_t stride;
+} word_rows;
+
+/* The draw for a row and a column depends on these alone: the key, and 64·row + column. */
+typedef struct {
+    uint32_t key[2];
+    uint32_t first_row;
+} draw_source;
+
+/* One side of a contrastive gradient, for 64 inputs and 64 outputs. */
+typedef struct {
+    const index_lists *inputs; /* (64, examples): the examples in which each input is on */
+    const float *outputs;      /* (examples, 64) */
+} coactivity;
+
+/* velocity ← momentum · velocity + rate · gradient − decay · weight; weight += velocity. */
+typedef struct {
+    float rate, momentum, decay;
+} learning_rule;
+
+/* Rows of 64 weights, of which those outside `links` stay zero. */
+typedef struct {
+    float *weights, *velocities;
+    const uint64_t *links; /* (rows) */
+} weight_block;
+
 /* Channel counts and depths are multiples of 16, and rows of floats are aligned to 64 bytes. */
 typedef struct {
     const char *name;
@@ -48,6 +93,20 @@ typedef struct {
                            float *panel);
     /* out (rows, sparse_width) += word (rows, 64) × weights (64, sparse_width). */
     void (*sparse_accumulate)(sparse_word word, const float *weights, float *out, size_t stride);
+
+    /* masks (words, stride) → lists, whose rows and words are set. */
+    void (*list_bits)(const uint64_t *masks, size_t stride, index_lists *lists);
+    /* out (rows, 64) = start + in × weights. Each sum runs in the order of the columns. */
+    void (*binary_multiply)(const index_lists *in, band weights, word_rows start, word_rows out);
+    /* Steps along the gradient positive − negative. */
+    void (*contrastive_step)(coactivity positive, coactivity negative, learning_rule rule,
+                             weight_block block);
+    /* values += terms, with each negative term multiplied by `factor`. */
+    void (*add_suppressed)(float *values, const float *terms, float factor, size_t count);
+    /* values ← 1 / (1 + exp(−values)). */
+    void (*sigmoid)(float *values, size_t count);
+    /* The same for values (rows, 64); then sets each bit of masks (rows) with that probability. */
+    void (*sigmoid_draw)(float *values, size_t rows, draw_source source, uint64_t *masks);
 } kernel_table;
 
 extern const kernel_table kernels_baseline, kernels_avx2, kernels_avx512;

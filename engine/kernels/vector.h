@@ -2,26 +2,35 @@
 #ifndef HEED_ENGINE_KERNELS_VECTOR_H
 #define HEED_ENGINE_KERNELS_VECTOR_H
 
+#include <immintrin.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* EACH_QUAD(F) lists F(first lane) for each group of four lanes, to spell out shuffles. */
+/* EACH_QUAD(F) lists F(first lane) for each group of four lanes, to spell out shuffles.
+ * BITS_BELOW(a, b) has bit i set if a[i] < b[i], which vector extensions cannot express. */
 #if defined(__AVX512F__)
 #define ISA_NAME "avx512"
 #define LANES 16
 #define EACH_QUAD(F) F(0), F(4), F(8), F(12)
+#define BITS_BELOW(a, b) _mm512_cmp_ps_mask((a), (b), _CMP_LT_OQ)
 #elif defined(__AVX2__)
 #define ISA_NAME "avx2"
 #define LANES 8
 #define EACH_QUAD(F) F(0), F(4)
+#define BITS_BELOW(a, b) _mm256_movemask_ps((floats)((a) < (b)))
 #else
 #define ISA_NAME "baseline"
 #define LANES 4
 #define EACH_QUAD(F) F(0)
+#define BITS_BELOW(a, b) _mm_movemask_ps((floats)((a) < (b)))
 #endif
 
 typedef float floats __attribute__((vector_size(LANES * sizeof(float)), may_alias));
 typedef int32_t integers __attribute__((vector_size(LANES * sizeof(int32_t)), may_alias));
+typedef uint32_t naturals __attribute__((vector_size(LANES * sizeof(uint32_t))));
+
+#define QUAD_LANES(q) (q), (q) + 1, (q) + 2, (q) + 3
+#define LANE_NUMBERS ((naturals){EACH_QUAD(QUAD_LANES)})
 
 /* Small arrays of vectors stay in registers only if the loops over them vanish. */
 #define UNROLLED _Pragma("GCC unroll 16")
@@ -35,10 +44,14 @@ ALWAYS_INLINE void store(float *aligned, floats value) {
     *(floats *)aligned = value;
 }
 
+/* `a` in the lanes where a comparison held, and `b` in the others. */
+ALWAYS_INLINE floats choose(integers held, floats a, floats b) {
+    return (floats)((held & (integers)a) | (~held & (integers)b));
+}
+
 /* A NaN in `a` comes through, so that overflow is not mistaken for a quiet unit. */
 ALWAYS_INLINE floats maximum(floats a, floats b) {
-    const integers take_b = a < b;
-    return (floats)((take_b & (integers)b) | (~take_b & (integers)a));
+    return choose(a < b, b, a);
 }
 
 ALWAYS_INLINE floats relu(floats value) {

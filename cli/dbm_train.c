@@ -1,0 +1,74 @@
+#include "cli/dbm_options.h"
+
+typedef struct {
+    heed_dbm_training training;
+    heed_dbm_architecture layout;
+    const char *sizes, *fields;
+} training_request;
+
+static invocation parse_training(int argc, char **argv, training_request *request) {
+    static const char *const METHODS[] = {"cd", "persistent", NULL};
+    static const char *const LAYOUTS[] = {"plain", "plain-2", "rrf", NULL};
+    static const char HELP[] =
+        "Train a Deep Boltzmann Machine greedily, an RBM for each layer.\v"
+        "The sets of shapes get the paper's layers and the study's recipe for shapes; all other "
+        "data gets those for MNIST. The learning curve goes beside the model, as CSV. Run the same "
+        "command again to resume.\n\n"
+        "Examples: heed dbm train --data shapes --arch rrf --out rrf.safetensors\n"
+        "heed dbm train --data my.npy --layers 16,200 --fields 5,0 --out my.safetensors";
+    heed_dbm_training *training = &request->training;
+    heed_dbm_recipe *recipe = &training->recipe;
+    const setting options[] = {
+        DBM_DATA_OPTIONS(training->data, "Images (default 60000, or all of a file)"),
+        {"out", "MODEL", "The model, as safetensors", .required = true, .text = &training->out},
+        {"arch", "NAME", "plain (default), plain-2, or rrf for restricted receptive fields",
+         .choice = &request->layout, .choices = LAYOUTS},
+        {"layers", "N,...", "Each hidden layer's units; with a field, the side of its square grid",
+         .text = &request->sizes},
+        {"fields", "N,...", "The side of each layer's fields; 0 for all of the layer below",
+         .text = &request->fields},
+    {"epochs", "N", "Passes over the data, for each layer", .count = &recipe->epochs},
+    {"method", "NAME", "cd or persistent", .choice = &recipe->method, .choices = METHODS},
+    {"steps", "K", "Gibbs steps in an update", .count = &recipe->steps},
+    {"batch", "N", "Examples in an update", .count = &recipe->batch},
+    {"lr", "X", "The first epoch's learning rate", .real = &recipe->rate},
+    {"lr-final", "SHARE", "The share of that rate left in the last epoch",
+     .real = &recipe->final_share},
+    {"momentum", "X", "Momentum", .real = &recipe->momentum},
+    {"decay", "X", "Weight decay", .real = &recipe->decay},
+    {"bias", "X", "The initial bias of every unit (default -4)", .real = &recipe->initial_bias},
+    SEED_OPTION(&recipe->seed),
+        {0},
+    };
+    return command_parse(argc, argv, (command_syntax){NULL, HELP, options});
+}
+
+static heed_status parse_layers(const training_request *request, heed_dbm_layers *layers,
+                                heed_error *error) {
+    size_t field_count = layers->fields[0] ? layers->depth : 0;
+    if (request->fields && !request->sizes && request->layout != HEED_DBM_RRF)
+        return FAIL(error, HEED_BAD_ARGUMENT, "--fields needs --layers or --arch rrf");
+    TRY(dbm_parse_list("--layers", request->sizes, HEED_DBM_MAX_LAYERS, layers->sizes, NULL,
+                       &layers->depth, error));
+    TRY(dbm_parse_list("--fields", request->fields, HEED_DBM_MAX_LAYERS, layers->fields, NULL,
+                       &field_count, error));
+    if (field_count && field_count != layers->depth)
+        return FAIL(error, HEED_BAD_ARGUMENT, "--fields needs a value for each of the %zu layers",
+                    layers->depth);
+    return HEED_OK;
+}
+
+/* The defaults depend on the data and the architecture, so the arguments are read twice: once to
+ * learn those, and once more over their defaults. */
+heed_status dbm_train_command(int argc, char **argv, heed_error *error) {
+    training_request request = {0};
+    heed_dbm_training *training = &request.training;
+    parse_training(argc, argv, &request);
+    *training = heed_dbm_training_defaults(training->data.source, request.layout);
+    const invocation call = parse_training(argc, argv, &request);
+    training->data.seed = training->recipe.seed;
+    TRY(parse_layers(&request, &training->layers, error));
+    TRY(heed_dbm_train(training, &call.runtime, error));
+    puts(training->out);
+    return HEED_OK;
+}

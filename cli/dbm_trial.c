@@ -1,0 +1,95 @@
+/* The commands that run a model on images: evaluate and show. */
+#include "cli/dbm_options.h"
+#include "io/file.h"
+
+#include <math.h>
+
+/* What the command line gives in another form than heed_dbm_trial holds. */
+typedef struct {
+    heed_dbm_trial trial;
+    const char *cycles, *zetas;
+    bool spotlight;
+    double strength, radius; /* NaN unless given */
+} trial_request;
+
+// clang-format off
+#define TRIAL_OPTIONS(request, count_help)                                                         \
+    DBM_DATA_OPTIONS((request).trial.data, count_help),                                            \
+    {"cycles", "N,...", "When to look; 0 is the sweep (default 0,10,50)",                          \
+     .text = &(request).cycles},                                                                   \
+    {"zeta", "Z1,Z2", "Suppression in each layer below the top, from 1 up",                        \
+     .text = &(request).zetas},                                                                    \
+    {"spotlight", NULL, "Aim a spotlight at each image's first object",                            \
+     .flag = &(request).spotlight},                                                                \
+    {"strength", "S", "The spotlight's strength", .real = &(request).strength},                    \
+    {"radius", "SIGMA", "The spotlight's radius, in pixels", .real = &(request).radius},           \
+    SEED_OPTION(&(request).trial.seed)
+// clang-format on
+
+static trial_request blank_request(void) {
+    return (trial_request){heed_dbm_trial_defaults(NULL, NULL), .strength = NAN, .radius = NAN};
+}
+
+static heed_status complete(trial_request *request, const char *model, heed_error *error) {
+    heed_dbm_trial *trial = &request->trial;
+    heed_dbm_attention *attention = &trial->attention;
+    trial->model = model;
+    trial->data.seed = trial->seed;
+    if (request->spotlight || !isnan(request->strength) || !isnan(request->radius)) {
+        attention->spotlight_strength =
+            isnan(request->strength) ? HEED_DBM_SPOTLIGHT_STRENGTH : request->strength;
+        attention->spotlight_radius =
+            isnan(request->radius) ? HEED_DBM_SPOTLIGHT_RADIUS : request->radius;
+    }
+    TRY(dbm_parse_list("--zeta", request->zetas, HEED_DBM_MAX_LAYERS, NULL, attention->zetas,
+                       &attention->zeta_count, error));
+    return dbm_parse_list("--cycles", request->cycles, HEED_DBM_MAX_CHECKPOINTS, trial->cycles, NULL,
+                          &trial->cycle_count, error);
+}
+
+heed_status dbm_evaluate_command(int argc, char **argv, heed_error *error) {
+    static const char HELP[] =
+        "Score what a model's top layer holds after the sweep and after recurrent cycles.\v"
+        "Prints CSV: the classification and reconstruction errors, with 95% intervals. Without "
+        "--zeta or --spotlight there is no attention mechanism. The split is test by default.\n\n"
+        "Example: heed dbm evaluate rrf.safetensors --data multi-shapes --zeta 1,3";
+    trial_request request = blank_request();
+    const char *out = NULL;
+    const setting options[] = {
+        TRIAL_OPTIONS(request, "Images (default 10000, or all of a file)"),
+        {"out", "CSV", "Write the scores there, not to standard output", .text = &out},
+        {0},
+    };
+    const invocation call = command_parse(argc, argv, (command_syntax){"MODEL", HELP, options});
+    SCOPED_ARENA(scratch);
+    heed_dbm_scores scores;
+    output_file *output = NULL;
+    TRY(complete(&request, call.operands[0], error));
+    if (out && path_exists(out) && !path_has_suffix(out, (const char *[]){".csv", NULL}))
+        return FAIL(error, HEED_CONFLICT, "%s: exists, and is not a CSV file to replace", out);
+    if (out)
+        TRY(output_open(&scratch, out, &output, error));
+    TRY(heed_dbm_evaluate(&request.trial, &scores, &call.runtime, error));
+    heed_dbm_write_scores(output ? output->stream : stdout, &scores, 1);
+    return output ? output_commit(output, error) : HEED_OK;
+}
+
+heed_status dbm_show_command(int argc, char **argv, heed_error *error) {
+    static const char HELP[] =
+        "Draw each layer's top-down projection as attention settles.\v"
+        "If the output's name ends in .gif, it is an animation of every cycle.\n\n"
+        "Example: heed dbm show rrf.safetensors --data multi-shapes --zeta 1,3 --out settling.gif";
+    trial_request request = blank_request();
+    const char *out = "projections.png";
+    const setting options[] = {
+        TRIAL_OPTIONS(request, "Images (default 6)"),
+        {"out", "PNG|GIF", "The picture (default projections.png)", .text = &out},
+        {0},
+    };
+    const invocation call = command_parse(argc, argv, (command_syntax){"MODEL", HELP, options});
+    TRY(complete(&request, call.operands[0], error));
+    const bool moving = path_has_suffix(out, (const char *[]){".gif", NULL});
+    TRY((moving ? heed_dbm_animate : heed_dbm_show)(&request.trial, out, &call.runtime, error));
+    puts(out);
+    return HEED_OK;
+}

@@ -1,0 +1,77 @@
+#include "engine/binary.h"
+
+#include <string.h>
+
+bit_matrix bits_create(arena *owner, size_t rows, size_t words) {
+    const size_t stride = round_up(rows, CACHE_LINE / sizeof(uint64_t));
+    return (bit_matrix){ARENA_NEW(owner, uint64_t, stride * words), rows, words, stride};
+}
+
+static uint64_t pack_word(const uint8_t *bytes, size_t count) {
+    uint64_t octets[WORD_BITS / 8] = {0}, mask = 0;
+    memcpy(octets, bytes, count);
+    for (size_t i = 0; i < COUNT_OF(octets); i++) /* the product's top byte gets a bit from each */
+        mask |= octets[i] * 0x0102040810204080U >> 56 << 8 * i;
+    return mask;
+}
+
+void bits_pack(const bit_matrix *bits, const uint8_t *bytes, size_t columns) {
+    for (size_t row = 0; row < bits->rows; row++, bytes += columns)
+        for (size_t left = 0; left < columns; left += WORD_BITS)
+            bits_word(bits, left / WORD_BITS)[row] =
+                pack_word(bytes + left, min_size(WORD_BITS, columns - left));
+}
+
+/* Swaps the off-diagonal quarters of the block, then those of each quarter, and so on. */
+static void transpose_block(uint64_t block[WORD_BITS]) {
+    uint64_t low = UINT32_MAX;
+#pragma GCC unroll 6
+    for (size_t half = WORD_BITS / 2; half > 0; half /= 2, low ^= low << half)
+        for (size_t top = 0; top < WORD_BITS; top += 2 * half)
+            for (size_t row = top; row < top + half; row++) {
+                const uint64_t swapped = (block[row] >> half ^ block[row + half]) & low;
+                block[row] ^= swapped << half;
+                block[row + half] ^= swapped;
+            }
+}
+
+void bits_transpose_word(const bit_matrix *bits, size_t word, bit_matrix *turned) {
+    turned->words = words_for(bits->rows);
+    for (size_t top = 0; top < bits->rows; top += WORD_BITS) {
+        uint64_t *block = bits_word(turned, top / WORD_BITS);
+        memset(block, 0, WORD_BITS * sizeof *block);
+        memcpy(block, bits_word(bits, word) + top,
+               min_size(WORD_BITS, bits->rows - top) * sizeof *block);
+        transpose_block(block);
+    }
+}
+
+index_lists lists_create(arena *owner, size_t rows, size_t words) {
+    const size_t all_words = rows * words;
+    return (index_lists){.columns = ARENA_NEW(owner, uint16_t, WORD_BITS * all_words + LIST_SLACK),
+                         .starts = ARENA_NEW(owner, uint32_t, all_words + 1)};
+}
+
+void lists_fill(const kernel_set *kernels, index_lists *lists, const bit_matrix *bits) {
+    lists->rows = bits->rows;
+    lists->words = bits->words;
+    kernels->vector->list_bits(bits->masks, bits->stride, lists);
+}
+
+size_t bands_allocate(arena *owner, band *bands, size_t count) {
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += (bands[i].end - bands[i].first) * BLOCK_FLOATS;
+    float *weights = ARENA_NEW(owner, float, size);
+    for (size_t i = 0; weights && i < count; i++) {
+        bands[i].weights = weights;
+        weights += (bands[i].end - bands[i].first) * BLOCK_FLOATS;
+    }
+    return size;
+}
+
+void bands_transpose_block(const kernel_set *kernels, const band *bands, size_t index, size_t word,
+                           const band *transposed) {
+    kernels->vector->transpose_rows(band_row(bands[index], word * WORD_BITS), WORD_BITS, WORD_BITS,
+                                    WORD_BITS, band_row(transposed[word], index * WORD_BITS));
+}

@@ -1,0 +1,15 @@
+/* Images and labels from NPY and IDX files. */
+#ifndef HEED_MODELS_DBM_FILES_H
+#define HEED_MODELS_DBM_FILES_H
+
+#include "models/dbm/data.h"
+
+/* Reads the options' source: a file of images, or a folder that heed_dbm_write_data wrote. */
+heed_status dbm_read_files(arena *owner, const heed_dbm_data *options, dbm_data *data,
+                           heed_error *error);
+
+/* Reads the options' split, thresholded at half. */
+heed_status dbm_read_mnist(arena *owner, const heed_dbm_data *options, const heed_runtime *runtime,
+                           dbm_data *data, heed_error *error);
+
+#endif

@@ -1,0 +1,55 @@
+/* The weights between a layer and the one below, packed as bands in both directions.
+ *
+ * The labels are one more word of the layer below the top. The same products then carry their
+ * input in both directions, and only their draw differs. */
+#ifndef HEED_MODELS_DBM_LINK_H
+#define HEED_MODELS_DBM_LINK_H
+
+#include "engine/random.h"
+#include "models/dbm/model.h"
+
+typedef struct {
+    const dbm_model *model;
+    size_t level;                    /* of the upper layer */
+    size_t upper_words, lower_words; /* the latter with the labels */
+    size_t classes;                  /* 0 unless the upper layer is the top */
+    band *up, *down;                 /* (upper_words), (lower_words) */
+    size_t weight_count;             /* floats in `up`, from up[0].weights */
+    float *up_bias, *down_bias;      /* padded to words with units that are never on */
+    uint64_t *links;                 /* for each row of `up`: which of its weights exist */
+} dbm_link;
+
+heed_status dbm_link_create(arena *owner, const kernel_set *kernels, const dbm_model *model,
+                            size_t level, dbm_link *link, heed_error *error);
+
+/* Copies the parameters back to the model. */
+void dbm_link_store(const dbm_link *link);
+
+static inline bool dbm_is_label_word(const dbm_link *link, size_t word) {
+    return link->classes && word == link->lower_words - 1;
+}
+
+/* out (rows, 64) = the bias and input of one word of the upper layer, from the lower one. */
+void dbm_link_up(const kernel_set *kernels, const dbm_link *link, const index_lists *lower,
+                 size_t word, word_rows out);
+
+/* The same, the other way. */
+void dbm_link_down(const kernel_set *kernels, const dbm_link *link, const index_lists *upper,
+                   size_t word, word_rows out);
+
+/* Names a draw of a whole layer. */
+typedef struct {
+    uint64_t seed;
+    const char *purpose;
+    uint64_t time; /* below 2⁴⁸ */
+    size_t level, first_row;
+} dbm_draw;
+
+/* Turns inputs (rows, 64) into probabilities, and draws one word of `states` from them. */
+void dbm_draw_units(const kernel_set *kernels, dbm_draw draw, float *inputs, size_t word,
+                    const bit_matrix *states);
+
+/* Draws one label for each row from the softmax of inputs (rows, 64), into the last word. */
+void dbm_draw_labels(dbm_draw draw, float *inputs, size_t classes, const bit_matrix *states);
+
+#endif

@@ -1,0 +1,26 @@
+#include "models/dbm/machine.h"
+
+#include "engine/progress.h"
+#include "models/dbm/store.h"
+
+heed_status dbm_machine_open(arena *owner, const char *path, size_t removed,
+                             const heed_runtime *runtime, dbm_machine **opened, heed_error *error) {
+    dbm_machine *machine = *opened = ARENA_NEW(owner, dbm_machine, 1);
+    dbm_history history;
+    TRY(arena_check(owner, error));
+    if (!path)
+        return FAIL(error, HEED_BAD_ARGUMENT, "no model was given");
+    dbm_model *model = &machine->model;
+    TRY(dbm_load(owner, path, model, &history, error));
+    const size_t planned =
+        model->depth * (size_t)json_integer_value(json_object_get(history.recipe, "epochs"));
+    if (history.epochs < planned)
+        notify(runtime, "%s is unfinished: it has had %zu of %zu epochs", path, history.epochs,
+               planned);
+    if (removed) {
+        model->depth -= removed;
+        model->classes = 0;
+    }
+    TRY(dbm_network_create(owner, model, runtime->isa, &machine->network, error));
+    return dbm_decoder_create(owner, &machine->network, &machine->decoder, error);
+}

@@ -1,0 +1,195 @@
+/* Pictures of a model at work: projections over the cycles, free samples, and receptive fields. */
+#include "io/sheet.h"
+#include "models/dbm/machine.h"
+#include "models/dbm/score.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum { USUAL_EXAMPLES = 6, MOST_ROWS = 256, MOST_COLUMNS = 256, MOST_FRAMES = 10000 };
+
+/* One block of chains, and a sheet with a row for each. */
+typedef struct {
+    dbm_machine *machine;
+    dbm_chains chains;
+    dbm_readout readout;
+    contact_sheet sheet;
+} scene;
+
+static heed_status create_sheet(arena *owner, const dbm_model *model, size_t rows, size_t columns,
+                                contact_sheet *sheet, heed_error *error) {
+    if (rows < 1 || rows > MOST_ROWS || columns < 1 || columns > MOST_COLUMNS ||
+        rows * columns > HEED_DBM_MAX_TILES)
+        return FAIL(error, HEED_BAD_ARGUMENT,
+                    "a picture holds 1 to %d images, and %d a side; this one would have %zu×%zu",
+                    HEED_DBM_MAX_TILES, MOST_ROWS, rows, columns);
+    *sheet = (contact_sheet){rows, columns, model->layers[0].height, model->layers[0].width};
+    return sheet_allocate(owner, sheet, error);
+}
+
+static heed_status create_chains(arena *owner, scene *view, const heed_dbm_attention *attention,
+                                 uint64_t seed, heed_error *error) {
+    const size_t count = view->sheet.rows;
+    view->chains = dbm_chains_create(owner, &view->machine->network, attention, count, seed);
+    view->readout = dbm_readout_create(owner, &view->machine->decoder, count);
+    return arena_check(owner, error);
+}
+
+static void draw_projection(const scene *view, size_t level, size_t column) {
+    const dense_rows images = dbm_project(&view->readout, &view->chains, level);
+    for (size_t row = 0; row < images.count; row++)
+        memcpy(sheet_tile(&view->sheet, row, column), images.data + row * images.stride,
+               dbm_units(&view->machine->model, 0) * sizeof(float));
+}
+
+/* Presents the trial's images, which fill the first column. Each of `groups` follows with a column
+ * for each hidden layer. */
+static heed_status open_trial(arena *owner, const heed_dbm_trial *trial, size_t groups,
+                              const heed_runtime *runtime, scene *view, heed_error *error) {
+    dbm_data data;
+    TRY(dbm_machine_open(owner, trial->model, 0, runtime, &view->machine, error));
+    const dbm_model *model = &view->machine->model;
+    TRY(dbm_check_trial(model, trial, error));
+    TRY(dbm_data_open_for(owner, model, &trial->data, runtime, &data, error));
+    const size_t count =
+        trial->data.count == HEED_DBM_AUTO ? min_size(data.count, USUAL_EXAMPLES) : data.count;
+    TRY(create_sheet(owner, model, count, 1 + groups * model->depth, &view->sheet, error));
+    TRY(create_chains(owner, view, &trial->attention, trial->seed, error));
+    view->sheet.group = model->depth;
+    view->sheet.column_titles[0] = "image";
+    for (size_t row = 0; row < count; row++)
+        for (size_t pixel = 0; pixel < dbm_pixels(&data); pixel++)
+            sheet_tile(&view->sheet, row, 0)[pixel] = dbm_image(&data, row)[pixel];
+    dbm_present(&view->chains, &data, 0, count);
+    return HEED_OK;
+}
+
+static heed_status draw_layers(arena *titles, scene *view, size_t cycle, size_t group,
+                               heed_error *error) {
+    const char *moment = cycle ? arena_printf(titles, "cycle %zu", cycle) : "sweep";
+    TRY(arena_check(titles, error));
+    dbm_chains_run(&view->chains, cycle);
+    for (size_t level = 1; level <= view->sheet.group; level++) {
+        const size_t column = group * view->sheet.group + level;
+        draw_projection(view, level, column);
+        view->sheet.column_titles[column] =
+            arena_printf(titles, "%s\nlayer %zu", level == 1 ? moment : "", level);
+    }
+    return arena_check(titles, error);
+}
+
+heed_status heed_dbm_show(const heed_dbm_trial *trial, const char *out, const heed_runtime *runtime,
+                          heed_error *error) {
+    SCOPED_ARENA(scratch);
+    scene view;
+    TRY(open_trial(&scratch, trial, trial->cycle_count, runtime, &view, error));
+    for (size_t i = 0; i < trial->cycle_count; i++)
+        TRY(draw_layers(&scratch, &view, trial->cycles[i], i, error));
+    return sheet_save(&view.sheet, out, error);
+}
+
+heed_status heed_dbm_animate(const heed_dbm_trial *trial, const char *out,
+                             const heed_runtime *runtime, heed_error *error) {
+    static const double PAUSE = 1.5, STEP = 0.12; /* seconds */
+    SCOPED_ARENA(scratch);
+    scene view;
+    animation *film;
+    TRY(open_trial(&scratch, trial, 1, runtime, &view, error));
+    const size_t last = trial->cycles[trial->cycle_count - 1];
+    if (last > MOST_FRAMES)
+        return FAIL(error, HEED_BAD_ARGUMENT, "an animation has at most %d cycles", MOST_FRAMES);
+    TRY(animation_open(&scratch, out, &film, error));
+    for (size_t cycle = 0; cycle <= last; cycle++) {
+        SCOPED_ARENA(titles);
+        TRY(draw_layers(&titles, &view, cycle, 0, error));
+        TRY(animation_add(film, &view.sheet, cycle == 0 || cycle == last ? PAUSE : STEP, error));
+    }
+    return animation_commit(film, error);
+}
+
+heed_dbm_sampling heed_dbm_sampling_defaults(const char *model) {
+    return (heed_dbm_sampling){model, .chains = 8, .samples = 10, .gap = 200};
+}
+
+/* Noise about as sparse as the images that a model has seen: a pixel in eight is on. */
+static void start_from_noise(dbm_chains *chains) {
+    const size_t pixels = dbm_units(chains->network->model, 0);
+    dbm_chains_select(chains, 0, chains->room);
+    for (size_t row = 0; row < chains->room; row++) {
+        random_stream stream = random_open(chains->seed, "dbm noise", row);
+        for (size_t pixel = 0; pixel < pixels; pixel++)
+            bits_word(&chains->states[0], pixel / WORD_BITS)[row] |=
+                (uint64_t)(random_below(&stream, 8) == 0) << pixel % WORD_BITS;
+    }
+    dbm_chains_sweep(chains, chains->network->model->depth);
+    chains->clamped = false;
+}
+
+heed_status heed_dbm_sample(const heed_dbm_sampling *sampling, const char *out,
+                            const heed_runtime *runtime, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    scene view;
+    if (sampling->gap < 1 || sampling->gap > UINT32_MAX)
+        return FAIL(error, HEED_BAD_ARGUMENT, "the gap must be from 1 to %u cycles", UINT32_MAX);
+    TRY(dbm_machine_open(&scratch, sampling->model, 0, runtime, &view.machine, error));
+    TRY(create_sheet(&scratch, &view.machine->model, sampling->chains, sampling->samples,
+                     &view.sheet, error));
+    TRY(create_chains(&scratch, &view, &(heed_dbm_attention){0}, sampling->seed, error));
+    start_from_noise(&view.chains);
+    for (size_t column = 0; column < sampling->samples; column++) {
+        dbm_chains_run(&view.chains, (column + 1) * sampling->gap);
+        draw_projection(&view, 1, column);
+        view.sheet.column_titles[column] = arena_printf(&scratch, "cycle\n%zu", view.chains.cycle);
+    }
+    TRY(arena_check(&scratch, error));
+    return sheet_save(&view.sheet, out, error);
+}
+
+/* below (units below) = above (units) × the layer's weights, scaled so that the largest is ±1. */
+static void weigh_downward(const dbm_model *model, size_t level, const float *above, float *below) {
+    const size_t count = dbm_units(model, level - 1);
+    const float *weights = model->layers[level].weights;
+    memset(below, 0, count * sizeof *below);
+    for (size_t unit = 0; unit < dbm_units(model, level); unit++) {
+        const dbm_field field = dbm_field_of(model, level, unit);
+        for (size_t row = 0; row < field.rows; row++, weights += field.length)
+            for (size_t i = 0; above[unit] != 0 && i < field.length; i++)
+                below[field.first + row * field.stride + i] += above[unit] * weights[i];
+    }
+    float largest = FLT_MIN;
+    for (size_t i = 0; i < count; i++)
+        largest = fmaxf(largest, fabsf(below[i]));
+    for (size_t i = 0; i < count; i++)
+        below[i] /= largest;
+}
+
+/* Zero is mid grey. `work` is (2, DBM_MAX_UNITS). */
+static void draw_filter(const dbm_model *model, size_t level, size_t unit, float *work, float *tile) {
+    float *at[] = {work, work + DBM_MAX_UNITS}; /* by the level's parity */
+    memset(at[level % 2], 0, dbm_units(model, level) * sizeof *work);
+    at[level % 2][unit] = 1;
+    for (; level > 0; level--)
+        weigh_downward(model, level, at[level % 2], at[1 - level % 2]);
+    for (size_t pixel = 0; pixel < dbm_units(model, 0); pixel++)
+        tile[pixel] = (1 + at[0][pixel]) / 2;
+}
+
+heed_status heed_dbm_filters(const char *model, size_t layer, size_t count, const char *out,
+                             const heed_runtime *runtime, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    dbm_machine *machine;
+    contact_sheet sheet;
+    TRY(dbm_machine_open(&scratch, model, 0, runtime, &machine, error));
+    if (layer < 1 || layer > machine->model.depth)
+        return FAIL(error, HEED_BAD_ARGUMENT, "%s has the hidden layers 1 to %zu", model,
+                    machine->model.depth);
+    const size_t units = dbm_units(&machine->model, layer), shown = min_size(count, units);
+    const size_t columns = max_size((size_t)ceil(sqrt((double)shown)), 1);
+    float *work = ARENA_NEW(&scratch, float, 2 * DBM_MAX_UNITS);
+    TRY(create_sheet(&scratch, &machine->model, divide_up(shown, columns), columns, &sheet, error));
+    for (size_t i = 0; i < shown; i++)
+        draw_filter(&machine->model, layer, i * units / shown, work,
+                    sheet_tile(&sheet, i / columns, i % columns));
+    return sheet_save(&sheet, out, error);
+}

@@ -1,0 +1,241 @@
+#include "models/dbm/rbm.h"
+
+#include <omp.h>
+#include <string.h>
+
+/* An update takes a tenth of a millisecond, too little for tasks. So the team stays together for
+ * an epoch, and each thread keeps the same words, whose weights stay in its cache. */
+#define EACH_OWN_WORD _Pragma("omp for schedule(static) nowait")
+
+typedef enum { DATA, CHAINS, PHASES } phase;
+
+/* Each thread lists the states for itself, which costs less than waiting for another to. */
+typedef struct {
+    _Alignas(CACHE_LINE) index_lists lower, upper;
+    bit_matrix turned; /* (64, batch) */
+    float *inputs;     /* (batch, 64) */
+    size_t mismatches;
+    uint64_t time; /* counts the draws */
+} worker;
+
+struct dbm_rbm {
+    const kernel_set *kernels;
+    const dbm_link *link;
+    heed_dbm_recipe recipe;
+    int threads;
+    worker *workers;
+    bit_matrix lower, upper;      /* the chains' states */
+    float *data_probabilities;    /* (upper words, batch, 64) */
+    double *activities;           /* (upper words, 64): those probabilities, summed */
+    index_lists *on_in[PHASES];   /* (lower words): the examples in which each unit is on */
+    float *velocities;            /* the weights', then the upper and the lower biases' */
+    float *up_velocity, *down_velocity;
+    size_t velocity_count;
+};
+
+/* What one update works on. */
+typedef struct {
+    const dbm_rbm *rbm;
+    worker *own;
+    bit_matrix data, lower, upper;
+    learning_rule rule;
+    bool restarts; /* whether the chains start from the data */
+} update;
+
+static void create_workspaces(arena *owner, dbm_rbm *rbm) {
+    const dbm_link *link = rbm->link;
+    const size_t batch = rbm->recipe.batch;
+    for (int i = 0; i < rbm->threads; i++)
+        rbm->workers[i] = (worker){.lower = lists_create(owner, batch, link->lower_words),
+                                   .upper = lists_create(owner, batch, link->upper_words),
+                                   .turned = bits_create(owner, WORD_BITS, words_for(batch)),
+                                   .inputs = ARENA_NEW(owner, float, WORD_BITS * batch)};
+    for (phase side = DATA; side < PHASES; side++)
+        for (size_t word = 0; word < link->lower_words; word++)
+            rbm->on_in[side][word] = lists_create(owner, WORD_BITS, words_for(batch));
+    rbm->up_velocity = rbm->velocities + link->weight_count;
+    rbm->down_velocity = rbm->up_velocity + link->upper_words * WORD_BITS;
+}
+
+heed_status dbm_rbm_create(arena *owner, const kernel_set *kernels, const dbm_link *link,
+                           const heed_dbm_recipe *recipe, int threads, dbm_rbm **created,
+                           heed_error *error) {
+    const size_t upper_units = link->upper_words * WORD_BITS;
+    const size_t velocity_count = link->weight_count + upper_units + link->lower_words * WORD_BITS;
+    dbm_rbm *rbm = *created = ARENA_NEW(owner, dbm_rbm, 1);
+    TRY(arena_check(owner, error));
+    *rbm = (dbm_rbm){kernels, link, *recipe,
+                     .threads = (int)min_size((size_t)threads, link->upper_words),
+                     .workers = ARENA_NEW(owner, worker, (size_t)threads),
+                     .lower = bits_create(owner, recipe->batch, link->lower_words),
+                     .upper = bits_create(owner, recipe->batch, link->upper_words),
+                     .data_probabilities = ARENA_NEW(owner, float, recipe->batch * upper_units),
+                     .activities = ARENA_NEW(owner, double, upper_units),
+                     .on_in = {ARENA_NEW(owner, index_lists, link->lower_words),
+                               ARENA_NEW(owner, index_lists, link->lower_words)},
+                     .velocities = ARENA_NEW(owner, float, velocity_count),
+                     .velocity_count = velocity_count};
+    TRY(arena_check(owner, error));
+    create_workspaces(owner, rbm);
+    return arena_check(owner, error);
+}
+
+static dbm_draw next_draw(const update *step) {
+    return (dbm_draw){step->rbm->recipe.seed, "dbm training", step->own->time++,
+                      step->rbm->link->level};
+}
+
+static float *data_probabilities(const dbm_rbm *rbm, size_t word) {
+    return rbm->data_probabilities + word * rbm->recipe.batch * WORD_BITS;
+}
+
+/* Leaves the probabilities of one word of the upper layer; `draw` may be NULL. */
+static void infer_upper(const update *step, size_t word, const dbm_draw *draw, float *out) {
+    const dbm_rbm *rbm = step->rbm;
+    dbm_link_up(rbm->kernels, rbm->link, &step->own->lower, word, (word_rows){out, WORD_BITS});
+    if (draw)
+        dbm_draw_units(rbm->kernels, *draw, out, word, &step->upper);
+    else
+        rbm->kernels->vector->sigmoid(out, step->data.rows * WORD_BITS);
+}
+
+static void see_data(const update *step) {
+    const dbm_draw draw = next_draw(step);
+    lists_fill(step->rbm->kernels, &step->own->lower, &step->data);
+    EACH_OWN_WORD
+    for (size_t word = 0; word < step->upper.words; word++)
+        infer_upper(step, word, step->restarts ? &draw : NULL, data_probabilities(step->rbm, word));
+}
+
+static void step_bias(learning_rule rule, float gradient, float *velocity, float *bias) {
+    *velocity = rule.momentum * *velocity + rule.rate * gradient;
+    *bias += *velocity;
+}
+
+/* Lists when each unit of a lower word was on, and moves their biases. */
+static void learn_lower(const update *step, size_t word) {
+    const dbm_rbm *rbm = step->rbm;
+    const bit_matrix *states[PHASES] = {&step->data, &step->lower};
+    for (phase side = DATA; side < PHASES; side++) {
+        bits_transpose_word(states[side], word, &step->own->turned);
+        lists_fill(rbm->kernels, &rbm->on_in[side][word], &step->own->turned);
+    }
+    for (size_t bit = 0, unit = word * WORD_BITS; bit < WORD_BITS; bit++, unit++)
+        step_bias(step->rule,
+                  (float)lists_count(&rbm->on_in[DATA][word], bit) -
+                      (float)lists_count(&rbm->on_in[CHAINS][word], bit),
+                  &rbm->down_velocity[unit], &rbm->link->down_bias[unit]);
+    for (size_t row = 0; !dbm_is_label_word(rbm->link, word) && row < step->data.rows; row++)
+        step->own->mismatches += (size_t)__builtin_popcountll(bits_word(&step->data, word)[row] ^
+                                                              bits_word(&step->lower, word)[row]);
+}
+
+static void go_down(const update *step, bool last) {
+    const dbm_rbm *rbm = step->rbm;
+    const dbm_draw draw = next_draw(step);
+    float *inputs = step->own->inputs;
+    lists_fill(rbm->kernels, &step->own->upper, &step->upper);
+    EACH_OWN_WORD
+    for (size_t word = 0; word < step->lower.words; word++) {
+        dbm_link_down(rbm->kernels, rbm->link, &step->own->upper, word,
+                      (word_rows){inputs, WORD_BITS});
+        if (dbm_is_label_word(rbm->link, word))
+            dbm_draw_labels(draw, inputs, rbm->link->classes, &step->lower);
+        else
+            dbm_draw_units(rbm->kernels, draw, inputs, word, &step->lower);
+        if (last)
+            learn_lower(step, word);
+    }
+}
+
+static void sum_rows(const float *restrict rows, size_t count, float *restrict sums) {
+    for (size_t row = 0; row < count; row++)
+        for (size_t bit = 0; bit < WORD_BITS; bit++)
+            sums[bit] += rows[row * WORD_BITS + bit];
+}
+
+/* Moves the weights and biases of an upper word. Each block is transposed while still in cache. */
+static void learn_upper(const update *step, size_t word, const float *chain_probabilities) {
+    const dbm_rbm *rbm = step->rbm;
+    const dbm_link *link = rbm->link;
+    const float *probabilities[PHASES] = {data_probabilities(rbm, word), chain_probabilities};
+    for (size_t lower = link->up[word].first; lower < link->up[word].end; lower++) {
+        float *weights = band_row(link->up[word], lower * WORD_BITS);
+        const size_t offset = (size_t)(weights - link->up[0].weights);
+        rbm->kernels->vector->contrastive_step(
+            (coactivity){&rbm->on_in[DATA][lower], probabilities[DATA]},
+            (coactivity){&rbm->on_in[CHAINS][lower], probabilities[CHAINS]}, step->rule,
+            (weight_block){weights, rbm->velocities + offset, link->links + offset / WORD_BITS});
+        bands_transpose_block(rbm->kernels, link->up, word, lower, link->down);
+    }
+    float sums[PHASES][WORD_BITS] = {0};
+    for (phase side = DATA; side < PHASES; side++)
+        sum_rows(probabilities[side], step->data.rows, sums[side]);
+    for (size_t bit = 0, unit = word * WORD_BITS; bit < WORD_BITS; bit++, unit++) {
+        step_bias(step->rule, sums[DATA][bit] - sums[CHAINS][bit], &rbm->up_velocity[unit],
+                  &link->up_bias[unit]);
+        rbm->activities[unit] += sums[DATA][bit];
+    }
+}
+
+static void go_up(const update *step, bool last) {
+    const dbm_draw draw = next_draw(step);
+    const bool goes_on = !last || step->rbm->recipe.method == HEED_DBM_PERSISTENT;
+    lists_fill(step->rbm->kernels, &step->own->lower, &step->lower);
+    EACH_OWN_WORD
+    for (size_t word = 0; word < step->upper.words; word++) {
+        infer_upper(step, word, goes_on ? &draw : NULL, step->own->inputs);
+        if (last)
+            learn_upper(step, word, step->own->inputs);
+    }
+}
+
+/* No barrier follows an update: the next one begins on the words that this thread just moved. */
+static void run_update(const update *step) {
+    see_data(step);
+    for (size_t left = step->rbm->recipe.steps; left > 0; left--) {
+#pragma omp barrier
+        go_down(step, left == 1);
+#pragma omp barrier
+        go_up(step, left == 1);
+    }
+}
+
+static double rate_at(const heed_dbm_recipe *recipe, size_t epoch) {
+    const double elapsed = (double)epoch / (double)max_size(recipe->epochs - 1, 1);
+    return recipe->rate * (1 + elapsed * (recipe->final_share - 1));
+}
+
+/* Every thread runs this, and returns the mismatches in its own words. */
+static size_t run_batches(const dbm_rbm *rbm, const bit_matrix *examples, size_t epoch) {
+    const heed_dbm_recipe *recipe = &rbm->recipe;
+    const double rate = rate_at(recipe, epoch);
+    worker *own = &rbm->workers[omp_get_thread_num()];
+    own->mismatches = 0;
+    own->time = epoch * divide_up(examples->rows, recipe->batch) * (1 + 2 * recipe->steps);
+    for (size_t first = 0; first < examples->rows; first += recipe->batch) {
+        const size_t rows = min_size(recipe->batch, examples->rows - first);
+        run_update(&(update){rbm, own, bits_slice(examples, first, rows),
+                             bits_slice(&rbm->lower, 0, rows), bits_slice(&rbm->upper, 0, rows),
+                             .rule = {(float)(rate / (double)rows), (float)recipe->momentum,
+                                      (float)(rate * recipe->decay)},
+                             .restarts = first == 0 || recipe->method == HEED_DBM_CD});
+    }
+    return own->mismatches;
+}
+
+dbm_epoch_summary dbm_rbm_epoch(dbm_rbm *rbm, const bit_matrix *examples, size_t epoch) {
+    const size_t units = dbm_units(rbm->link->model, rbm->link->level);
+    const size_t lower_units = dbm_units(rbm->link->model, rbm->link->level - 1);
+    memset(rbm->velocities, 0, rbm->velocity_count * sizeof *rbm->velocities);
+    memset(rbm->activities, 0, units * sizeof *rbm->activities);
+    size_t mismatches = 0;
+#pragma omp parallel num_threads(rbm->threads) reduction(+ : mismatches)
+    mismatches += run_batches(rbm, examples, epoch);
+
+    double activity = 0;
+    for (size_t unit = 0; unit < units; unit++)
+        activity += rbm->activities[unit];
+    return (dbm_epoch_summary){(float)mismatches / (float)(examples->rows * lower_units),
+                               (float)activity / (float)(examples->rows * units)};
+}

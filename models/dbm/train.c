@@ -1,0 +1,176 @@
+/* Greedy training as a job that can be stopped: checkpoints, resuming, and the learning curve. */
+#include "engine/progress.h"
+#include "io/checksum.h"
+#include "io/folder.h"
+#include "io/table.h"
+#include "models/dbm/greedy.h"
+#include "models/dbm/recipe.h"
+#include "models/dbm/store.h"
+
+#include <fcntl.h>
+#include <omp.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+static const double SECONDS_BETWEEN_CHECKPOINTS = 2;
+
+typedef struct {
+    const heed_dbm_training *options;
+    dbm_data data;
+    dbm_model model;
+    dbm_history history;
+    file_path checkpoint;
+    double saved; /* wall-clock seconds */
+    progress_meter meter;
+} training_run;
+
+/* The output's path with another ending. */
+static file_path beside(const char *out, const char *ending) {
+    static const char *const USUAL[] = {".safetensors", NULL};
+    const size_t stem = strlen(out) - (path_has_suffix(out, USUAL) ? strlen(USUAL[0]) : 0);
+    return path_format("%.*s.%s", (int)stem, out, ending);
+}
+
+static void remove_file(void *path) {
+    unlink(path);
+}
+
+static heed_status lock_output(arena *owner, const char *out, heed_error *error) {
+    int lock;
+    char *path = arena_printf(owner, "%s", beside(out, "lock").text);
+    TRY(arena_check(owner, error));
+    TRY(make_folders(path_parent(out).text, error));
+    TRY(file_open(owner, path, O_RDWR | O_CREAT, &lock, error));
+    if (flock(lock, LOCK_EX | LOCK_NB) != 0)
+        return FAIL(error, HEED_CONFLICT, "%s: another heed is training it", out);
+    return arena_adopt(owner, path, remove_file, error);
+}
+
+static size_t all_epochs(const training_run *run) {
+    return run->model.depth * run->options->recipe.epochs;
+}
+
+static heed_status describe_run(arena *owner, training_run *run, heed_error *error) {
+    const heed_dbm_layers *layers = &run->options->layers;
+    json_t *inputs;
+    TRY(document_pack(owner, &inputs, error, "{s:I, s:s, s:[]}", "count", (json_int_t)run->data.count,
+                      "data", checksum_format(dbm_data_checksum(&run->data)).text, "layers"));
+    for (size_t i = 0; i < layers->depth; i++)
+        TRY(document_append(json_object_get(inputs, "layers"),
+                            json_pack("[i, i]", (int)layers->sizes[i], (int)layers->fields[i]),
+                            error));
+    return dbm_describe_recipe(owner, &run->options->recipe, inputs, &run->history.recipe, error);
+}
+
+static heed_status start_run(arena *owner, training_run *run, const heed_runtime *runtime,
+                             heed_error *error) {
+    const heed_dbm_training *options = run->options;
+    const dbm_data *data = &run->data;
+    if (!options->out || !*options->out)
+        return FAIL(error, HEED_BAD_ARGUMENT, "no output file was given");
+    TRY(dbm_check_recipe(&options->recipe, error));
+    TRY(dbm_data_open(owner, &options->data, runtime, &run->data, error));
+    const size_t classes = data->per_image == 1 ? data->classes : 0;
+    if (classes != data->classes)
+        notify(runtime, "%s has several objects in an image, so the model gets no labels",
+               data->name);
+    TRY(dbm_model_create(owner, data->height, data->width, &options->layers, classes, &run->model,
+                         error));
+    dbm_model_initialise(&run->model, (float)options->recipe.initial_bias, options->recipe.seed);
+    run->checkpoint = beside(options->out, "checkpoint");
+    run->history.curve = ARENA_NEW(owner, dbm_epoch_summary, all_epochs(run));
+    TRY(arena_check(owner, error));
+    return describe_run(owner, run, error);
+}
+
+/* Takes over a saved state, if this recipe made it. */
+static heed_status resume(arena *owner, training_run *run, const char *path, heed_error *error) {
+    dbm_history saved;
+    TRY(dbm_load(owner, path, &run->model, &saved, error));
+    if (!json_equal(saved.recipe, run->history.recipe) || saved.epochs > all_epochs(run))
+        return recipe_refuse(path, saved.recipe, run->history.recipe, error);
+    run->history.epochs = saved.epochs;
+    memcpy(run->history.curve, saved.curve, saved.epochs * sizeof *saved.curve);
+    return HEED_OK;
+}
+
+/* An epoch takes time in proportion to the weights that it trains. */
+static double cost_of(const training_run *run, size_t epoch) {
+    const size_t level = epoch / run->options->recipe.epochs + 1;
+    return (double)(dbm_units(&run->model, level) * dbm_units(&run->model, level - 1));
+}
+
+static heed_status on_epoch(void *user, dbm_epoch_summary summary, heed_error *error) {
+    training_run *run = user;
+    progress_add(&run->meter, run->data.count, cost_of(run, run->history.epochs));
+    run->history.curve[run->history.epochs++] = summary;
+    if (omp_get_wtime() - run->saved < SECONDS_BETWEEN_CHECKPOINTS)
+        return HEED_OK;
+    TRY(dbm_save(run->checkpoint.text, &run->model, &run->history, error));
+    run->saved = omp_get_wtime();
+    return HEED_OK;
+}
+
+static heed_status write_curve(const training_run *run, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    output_file *output;
+    const size_t epochs = run->options->recipe.epochs;
+    TRY(output_open(&scratch, beside(run->options->out, "curve.csv").text, &output, error));
+    fputs("layer,epoch,mismatch,activity\n", output->stream);
+    for (size_t i = 0; i < run->history.epochs; i++) {
+        fprintf(output->stream, "%zu,%zu", i / epochs + 1, i % epochs + 1);
+        table_write_number(output->stream, run->history.curve[i].mismatch);
+        table_write_number(output->stream, run->history.curve[i].activity);
+        fputc('\n', output->stream);
+    }
+    return output_commit(output, error);
+}
+
+/* The checkpoint goes, so that the same output can be tried again with other settings. */
+static heed_status finish(const training_run *run, const char *path, heed_error *error) {
+    TRY(write_curve(run, error));
+    TRY(dbm_save(path, &run->model, &run->history, error));
+    unlink(run->checkpoint.text);
+    return HEED_OK;
+}
+
+static heed_status train_rest(training_run *run, const heed_runtime *runtime, heed_error *error) {
+    const char *out = run->options->out;
+    const dbm_greedy plan = {&run->model, &run->data, &run->options->recipe, runtime, on_epoch, run};
+    double cost = 0;
+    for (size_t epoch = run->history.epochs; epoch < all_epochs(run); epoch++)
+        cost += cost_of(run, epoch);
+    const file_path stage = path_format("train %s", path_base(out));
+    run->meter = progress_start(runtime, stage.text, "examples", cost);
+    run->saved = omp_get_wtime();
+    const heed_status status = dbm_train_greedily(&plan, run->history.epochs, error);
+    if (status == HEED_DIVERGED) {
+        const file_path kept = beside(out, "last-good.safetensors");
+        TRY(finish(run, kept.text, error));
+        return FAIL(error, status, "%s: %s; lower the rate. The last good state is in %s", out,
+                    error->message, kept.text);
+    }
+    TRY(status);
+    progress_finish(&run->meter);
+    return finish(run, out, error);
+}
+
+heed_status heed_dbm_train(const heed_dbm_training *training, const heed_runtime *runtime,
+                           heed_error *error) {
+    SCOPED_ARENA(scratch);
+    training_run run = {training};
+    TRY(start_run(&scratch, &run, runtime, error));
+    TRY(lock_output(&scratch, training->out, error));
+    const char *saved = path_exists(training->out) ? training->out : run.checkpoint.text;
+    if (path_exists(saved)) {
+        TRY(resume(&scratch, &run, saved, error));
+        if (saved == training->out && run.history.epochs == all_epochs(&run)) {
+            notify(runtime, "%s is already trained", saved);
+            return write_curve(&run, error);
+        }
+        notify(runtime, "resuming from %s, after %zu of %zu epochs", saved, run.history.epochs,
+               all_epochs(&run));
+    }
+    return train_rest(&run, runtime, error);
+}
