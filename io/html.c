@@ -14,7 +14,7 @@ static const char STYLE[] =
     "display:block;overflow-x:auto;font-size:.9rem}"
     "th,td{padding:.25rem .6rem;text-align:right;vertical-align:top;border-bottom:1px solid "
     "#e2e2e2}"
-    "thead th{border-bottom:2px solid #444}tbody th,.text,.text td{text-align:left}"
+    "thead th{border-bottom:2px solid #444}tbody th,.text,.text th,.text td{text-align:left}"
     "td{white-space:nowrap}.text td{white-space:normal;overflow-wrap:anywhere}"
     "small{color:#666;font-size:.85em}details{border-bottom:1px solid #e2e2e2;padding:.3rem 0}"
     "summary{cursor:pointer;overflow-wrap:anywhere}.columns{display:flex;flex-wrap:wrap;gap:0 "

@@ -104,10 +104,10 @@ static heed_status draw_errors(const dbm_study *study, heed_error *error) {
     SCOPED_ARENA(scratch);
     chart *figure;
     const size_t sets = count_sets(study->design);
-    TRY(chart_create(&scratch, 2.6 * (double)sets, 5.4, &figure, error));
+    TRY(chart_create(&scratch, 2.6 * (double)sets, 5.8, &figure, error));
     FILE *script = figure->script;
     fprintf(script,
-            "set multiplot layout 2,%zu margins %g,0.98,0.24,0.94 spacing %g,0.09\n"
+            "set multiplot layout 2,%zu margins %g,0.98,0.28,0.94 spacing %g,0.09\n"
             "set xrange [-0.3:2.3]\nset xtics ('sweep' 0, '10' 1, '50' 2)\n"
             "set yrange [0:%g]\nset ylabel 'Classification error'\n",
             sets, 0.3 / (double)sets, 0.22 / (double)sets, study->design->chance + 0.1);
@@ -120,7 +120,7 @@ static heed_status draw_errors(const dbm_study *study, heed_error *error) {
           "set xlabel 'Cycles'\n",
           script);
     for (size_t i = 0; i < sets; i++) {
-        fputs("set key at graph 0, screen 0.155 top left Left reverse samplen 2\n", script);
+        fputs("set key at graph 0, screen 0.17 top left Left reverse samplen 2\n", script);
         write_error_panel(script, study, study->design->sets[i], DBM_RECONSTRUCTION_ERROR);
         fputs("unset ylabel\n", script);
     }
@@ -151,7 +151,7 @@ static heed_status draw_clutter(const dbm_study *study, heed_error *error) {
     const size_t step = study->design->clutter_step;
     TRY(chart_create(&scratch, 7.8, 3, &figure, error));
     fprintf(figure->script,
-            "set multiplot layout 1,2 margins 0.09,0.76,0.18,0.88 spacing 0.07\n"
+            "set multiplot layout 1,2 margins 0.09,0.76,0.21,0.88 spacing 0.07\n"
             "set xrange [-1:%zu]\nset xtics %zu\nset yrange [0:%g]\nset xlabel 'Patches of clutter'\n"
             "set ylabel 'Classification error'\nset title 'After the sweep'\n",
             step * (DBM_CLUTTER_LEVELS - 1) + 1, step, study->design->chance + 0.1);
@@ -187,7 +187,7 @@ static heed_status draw_learning(const dbm_study *study, heed_error *error) {
     SCOPED_ARENA(scratch);
     chart *figure;
     TRY(chart_create(&scratch, 7.8, 2.6, &figure, error));
-    fputs("set multiplot layout 1,2 margins 0.1,0.85,0.2,0.87 spacing 0.08\nset yrange [0:*]\n"
+    fputs("set multiplot layout 1,2 margins 0.1,0.85,0.24,0.87 spacing 0.08\nset yrange [0:*]\n"
           "set xlabel 'Epoch'\nset ylabel 'Mismatch'\n",
           figure->script);
     TRY(write_learning_panel(figure->script, study, DBM_PLAIN, error));

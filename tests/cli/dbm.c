@@ -1,0 +1,155 @@
+/* The dbm commands as a user meets them. NumPy, Pillow and safetensors read what they write. */
+#include "tests/support/support.h"
+
+static void python(const char *script) {
+    shell_ok("\"${HEED_PYTHON:-python3}\" '%s'",
+             scratch_file("check.py", text_of("import numpy as np\n%s\n", script)));
+}
+
+static void assert_refused(const char *arguments, int status, const char *cause) {
+    const shell_result result = shell("heed dbm %s --quiet", arguments);
+    cr_assert_eq(result.status, status, "%s: %s", arguments, result.err);
+    ASSERT_CONTAINS(result.err, cause);
+    cr_assert(status != 1 || strchr(result.err, '\n')[1] == '\0', "not one line: %s", result.err);
+}
+
+static const char TRAIN[] = "train --data shapes --count 200 --epochs 1 --layers 8,30 --fields 7,0 "
+                            "--out m.safetensors";
+
+Test(dbm_command, generated_sets_agree_with_their_ground_truth) {
+    shell_ok("heed dbm data multi-shapes --count 3000 --out multi && "
+             "heed dbm data multi-shapes --count 3000 --split validation --out other && "
+             "heed dbm data shapes-clutter --count 3000 --clutter 1 --out clutter");
+    python("images, objects, labels, centres = (np.load(f'multi/{n}.npy') for n in\n"
+           "    ('images', 'objects', 'labels', 'centres'))\n"
+           "assert (images == objects.max(1)).all() and images.shape == (3000, 20, 20)\n"
+           "assert (objects.sum((2, 3)) == np.where(labels == 0, 40, 48)).all()\n"
+           "assert (abs(np.bincount(labels.ravel()) - 3000) < 200).all()\n"
+           "assert len(np.unique(objects.reshape(-1, 400), axis=0)) == 14 * 14 + 2 * 14 * 9\n"
+           "sag = objects.sum(3) @ np.arange(20) / objects.sum((2, 3)) - centres[..., 0]\n"
+           "assert (np.sign(sag) == np.choose(labels, [0, 1, -1])).all()\n"
+           "assert (images != np.load('other/images.npy')).any((1, 2)).all()\n"
+           "clean, noisy = np.load('clutter/objects.npy')[:, 0], np.load('clutter/images.npy')\n"
+           "assert (noisy >= clean).all() and 3.5 < (noisy - clean).sum() / 3000 < 4.2");
+    assert_refused("data shapes --count 5 --out multi", 1, "was made with count 3000, not 5");
+}
+
+Test(dbm_command, mnist_is_read_gzipped_or_not) {
+    const char *mnist = shared_data("mnist");
+    shell_ok("mkdir plain cut && cp %s/t10k* plain && cp plain/* cut && gunzip plain/* && "
+             "chmod u+w cut/* && truncate -s -4 cut/t10k-labels* && "
+             "heed dbm data mnist --mnist %s --out a && heed dbm data mnist --mnist plain --out b && "
+             "diff -r a b",
+             mnist, mnist);
+    python("grey = np.fromfile('plain/t10k-images-idx3-ubyte', np.uint8, offset=16)\n"
+           "assert (np.load('a/images.npy').ravel() == (grey / 255 > 0.5)).all()\n"
+           "assert list(np.load('a/labels.npy')[:5]) == [7, 2, 1, 0, 4]");
+    assert_refused("data mnist --mnist cut --out c", 1, "t10k-labels-idx1-ubyte.gz: truncated");
+    assert_refused("data mnist --mnist plain --count 10001 --out c", 1, "has 10000 images");
+}
+
+Test(dbm_command, files_score_as_the_named_set_does) {
+    shell_ok("heed dbm %s && heed dbm data multi-shapes --count 50 --out =scenes", TRAIN);
+    shell_ok("heed dbm evaluate m.safetensors --data multi-shapes --count 50 --spotlight > a.csv && "
+             "heed dbm evaluate m.safetensors --data =scenes --spotlight --out b.csv && "
+             "test \"$(cut -d, -f2- a.csv)\" = \"$(cut -d, -f2- b.csv)\"");
+    ASSERT_CONTAINS(read_text(scratch("a.csv")),
+                    "data,model,attention,cycles,class_error,reconstruction_error,");
+    ASSERT_CONTAINS(read_text(scratch("b.csv")), "'=scenes");
+    ASSERT_CONTAINS(shell_ok("heed dbm evaluate m.safetensors --data =scenes/images.npy --cycles 3"),
+                    ",rrf-2,none,3,,0.");
+}
+
+/* Weights of ±40 copy the image into the hidden layer, so the scores are known. The first object
+ * is class 0 and the second class 1, and the label is 1 if the last pixel is on. */
+Test(dbm_command, scores_count_the_best_object_or_the_spotlit_one) {
+    python("import json, os\nfrom safetensors.numpy import save_file\n"
+           "label = np.zeros((4, 2)); label[3, 1] = 9\n"
+           "tensors = {'layer1.weight': np.full((4, 1, 1), 80), 'layer1.up_bias': np.full(4, -40),\n"
+           "  'layer0.down_bias': np.full(4, -40), 'labels.weight': label, 'labels.bias': [1, 0]}\n"
+           "layout = {'image': [2, 2], 'layers': [{'size': 2, 'field': 1}], 'classes': 2}\n"
+           "save_file({k: np.float32(v) for k, v in tensors.items()}, 'm',\n"
+           "  {'format': 'heed-dbm', 'version': '1', 'layout': json.dumps(layout)})\n"
+           "objects = np.array([[1, 0, 0, 0], [0, 1, 1, 1]]).reshape(1, 2, 2, 2)\n"
+           "os.mkdir('d'); np.save('d/objects', objects); np.save('d/images', objects.max(1))\n"
+           "np.save('d/labels', [[0, 1]])");
+    const char *command = "heed dbm evaluate m --data d --cycles 0";
+    ASSERT_CONTAINS(shell_ok("%s", command), "none,0,0,0.25,");
+    ASSERT_CONTAINS(shell_ok("%s --strength 1 --radius 9", command), "spotlight,0,1,0.75,");
+    ASSERT_CONTAINS(shell_ok("%s --strength 900 --radius 1", command), "spotlight,0,0,");
+}
+
+Test(dbm_command, models_and_pictures_open_in_python) {
+    shell_ok("heed dbm %s && heed dbm show m.safetensors --data shapes --count 2 && "
+             "heed dbm show m.safetensors --data shapes --count 2 --cycles 4 --out a.gif && "
+             "heed dbm sample m.safetensors --gap 2 && heed dbm filters m.safetensors --layer 2 && "
+             "heed dbm data shapes --count 2 --out d",
+             TRAIN);
+    python("from PIL import Image\nfrom safetensors.numpy import load_file\n"
+           "model = load_file('m.safetensors')\n"
+           "assert model['layer1.weight'].shape == (64, 7, 7) and model['curve'].shape == (2, 2)\n"
+           "assert model['layer2.weight'].shape == (30, 64)\n"
+           "assert Image.open('a.gif').n_frames == 5\n"
+           "for name in 'projections.png', 'a.gif':\n"
+           "    tile = np.array(Image.open(name).convert('L'))[44:124:4, 10:90:4]\n"
+           "    assert (tile == 255 * np.load('d/images.npy')[0]).all()\n"
+           "for name in 'samples.png', 'filters.png':\n"
+           "    assert len(np.unique(np.array(Image.open(name)))) > 10");
+}
+
+Test(dbm_command, bad_data_is_named_with_its_cause) {
+    shell_ok("heed dbm %s", TRAIN);
+    python("np.save('grey', np.full((3, 20, 20), 0.5)); np.save('flat', np.zeros(400))\n"
+           "np.save('small', np.zeros((3, 8, 8), bool)); np.save('fine', np.zeros((3, 400), int))\n"
+           "np.save('two', [0, 1]); np.save('minus', [0, -1, 1]); np.save('many', [0, 1, 7])");
+    assert_refused("train --data grey.npy --out x", 1, "grey.npy: not binary");
+    assert_refused("train --data flat.npy --out x", 1, "flat.npy: has the shape (400,)");
+    assert_refused("train --data absent --out x", 1, "absent: no such file");
+    assert_refused("train --data fine.npy --labels two.npy --out x", 1, "two.npy: has the shape");
+    assert_refused("train --data fine.npy --labels minus.npy --out x", 1, "label 1 is -1");
+    assert_refused("evaluate m.safetensors --data small.npy", 1, "small.npy: its images have");
+    assert_refused("evaluate m.safetensors --data fine.npy --labels many.npy", 1, "labels up to 7");
+    cr_assert_not(path_exists(scratch("x")));
+}
+
+Test(dbm_command, bad_usage_has_status_2) {
+    shell_ok("heed dbm %s", TRAIN);
+    assert_refused("train --data shapes --out x --epochs 0", 2, "epochs must be from 1");
+    assert_refused("train --data shapes --out x --layers 9 --fields 21", 2, "does not fit");
+    assert_refused("train --data shapes --out x --layers 9,9 --fields 3", 2, "each of the 2 layers");
+    assert_refused("evaluate m.safetensors --data shapes --zeta 0.5", 2, "zeta must be from 1");
+    assert_refused("evaluate m.safetensors --data shapes --zeta 2,2", 2, "too many");
+    assert_refused("evaluate m.safetensors --data shapes --cycles 5,1", 2, "ascending");
+    assert_refused("evaluate m.safetensors --data shapes --cycles 1,,2", 2, "no value");
+    assert_refused("filters m.safetensors --out m.safetensors", 2, "must end in .png");
+    assert_refused("study faces --out x", 2, "one of shapes, mnist");
+}
+
+Test(dbm_command, models_are_never_overwritten_and_damage_is_found) {
+    shell_ok("heed dbm %s && cp m.safetensors kept", TRAIN);
+    ASSERT_CONTAINS(shell("heed dbm %s", TRAIN).err, "already trained");
+    assert_refused(text_of("%s --epochs 2", TRAIN), 1, "was made with epochs 1, not 2");
+    assert_refused("evaluate kept --data shapes --out m.safetensors", 1, "exists");
+    shell_ok("cmp m.safetensors kept && head -c 5000 kept > cut");
+    python("data = np.fromfile('kept', np.uint8); data[-400] ^= 1; data.tofile('flipped')");
+    assert_refused("evaluate flipped --data shapes", 1, "flipped: damaged: its checksum");
+    assert_refused("evaluate cut --data shapes", 1, "cut: truncated");
+}
+
+Test(dbm_command, a_study_writes_everything_once_and_can_be_checked) {
+    const char *study = "study shapes --out s --epochs 1 --seeds 2 --training-count 100 "
+                        "--validation-count 2 --count 10";
+    shell_ok("heed dbm %s && cd s/figures && ls errors.pdf clutter.svg settling.gif data.png", study);
+    shell_ok("heed dbm evaluate s/models/seed-1/plain.safetensors --data multi-shapes --count 10 "
+             "--seed 1 | grep -vFxf s/models/seed-1/scores.csv | cmp - /dev/null");
+    python("import csv\n"
+           "def errors(path):\n"
+           "    return {tuple(row[:4]): float(row[5]) for row in list(csv.reader(open(path)))[1:]}\n"
+           "mean = errors('s/scores.csv')\n"
+           "a, b = (errors(f's/models/seed-{i}/scores.csv') for i in (0, 1))\n"
+           "assert len(mean) == 30 and {key[1] for key in mean} == {'plain', 'plain-2', 'rrf'}\n"
+           "assert all(abs(mean[key] - (a[key] + b[key]) / 2) < 1e-9 for key in mean)");
+    ASSERT_CONTAINS(read_text(scratch("s/report.html")), "Three layers beat two");
+    cr_assert_str_eq(shell("heed dbm %s", study).err, "");
+    assert_refused(text_of("%s --count 11", study), 1, "was made with count 10, not 11");
+}
