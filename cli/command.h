@@ -39,7 +39,8 @@ heed_status command_dispatch(int argc, char **argv, const char *help, const comm
 #define SEED_OPTION(target)                                                                        \
     { "seed", "N", "Seed for all random draws (default 0)", .seed = (target) }
 
-command_function classify_command, dbm_command, demo_command, design_command, evaluate_command, export_command,
-    extract_command, fetch_command, info_command, report_command, run_command, train_command;
+command_function classify_command, dbm_command, demo_command, design_command, evaluate_command,
+    export_command, extract_command, fetch_command, info_command, report_command, run_command,
+    train_command;
 
 #endif

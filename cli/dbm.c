@@ -22,7 +22,8 @@ static heed_status study_command(int argc, char **argv, heed_error *error) {
         SEED_OPTION(&study.seed),
         {0},
     };
-    const invocation call = command_parse(argc, argv, (command_syntax){"shapes|mnist", HELP, options});
+    const invocation call =
+        command_parse(argc, argv, (command_syntax){"shapes|mnist", HELP, options});
     const setting subject = {"the study", .choice = &study.subject, .choices = SUBJECTS};
     TRY(setting_assign(&subject, call.operands[0], error));
     TRY(heed_dbm_run_study(&study, &call.runtime, error));
@@ -31,12 +32,13 @@ static heed_status study_command(int argc, char **argv, heed_error *error) {
 }
 
 static heed_status data_command(int argc, char **argv, heed_error *error) {
-    static const char HELP[] =
-        "Write a data set and its ground truth as NPY files.\v"
-        "The names are shapes, multi-shapes, shapes-clutter, mnist and mnist-clutter. The files are "
-        "images.npy, objects.npy (each object alone), labels.npy and centres.npy. The split is test "
-        "by default.\n\n"
-        "Example: heed dbm data multi-shapes --count 1000 --out scenes";
+    static const char HELP[] = "Write a data set and its ground truth as NPY files.\v"
+                               "The names are shapes, multi-shapes, shapes-clutter, mnist and "
+                               "mnist-clutter. The files are "
+                               "images.npy, objects.npy (each object alone), labels.npy and "
+                               "centres.npy. The split is test "
+                               "by default.\n\n"
+                               "Example: heed dbm data multi-shapes --count 1000 --out scenes";
     heed_dbm_data data = heed_dbm_data_defaults(NULL, HEED_DBM_TEST);
     const char *out = NULL;
     const setting options[] = {

@@ -43,8 +43,8 @@ static heed_status complete(trial_request *request, const char *model, heed_erro
     }
     TRY(dbm_parse_list("--zeta", request->zetas, HEED_DBM_MAX_LAYERS, NULL, attention->zetas,
                        &attention->zeta_count, error));
-    return dbm_parse_list("--cycles", request->cycles, HEED_DBM_MAX_CHECKPOINTS, trial->cycles, NULL,
-                          &trial->cycle_count, error);
+    return dbm_parse_list("--cycles", request->cycles, HEED_DBM_MAX_CHECKPOINTS, trial->cycles,
+                          NULL, &trial->cycle_count, error);
 }
 
 heed_status dbm_evaluate_command(int argc, char **argv, heed_error *error) {

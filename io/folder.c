@@ -122,8 +122,8 @@ heed_status product_claim(arena *owner, output_folder *folder, const product *wa
     const char *existing = find_file(folder, wanted, true);
     if (!same && (existing || (recorded && !wanted->files[0]))) {
         if (folder->policy == FOLDER_PROTECT)
-            return recipe_refuse(existing ? path_join(folder->path, existing).text : record.text, recipe,
-                          wanted->recipe, error);
+            return recipe_refuse(existing ? path_join(folder->path, existing).text : record.text,
+                                 recipe, wanted->recipe, error);
         TRY(supersede(folder, wanted, error));
     }
     return product_finish(folder, wanted, NULL, error);

@@ -43,7 +43,8 @@ heed_status idx_read(arena *owner, const char *path, npy_array *array, heed_erro
     int fault;
     gzerror(stream, &fault);
     if (got != size || fault != Z_OK)
-        return FAIL(error, HEED_BAD_INPUT, "%s: truncated or damaged: it does not hold its shape %s",
-                    path, shape_format(array->shape).text);
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: truncated or damaged: it does not hold its shape %s", path,
+                    shape_format(array->shape).text);
     return HEED_OK;
 }

@@ -60,7 +60,12 @@ static void binary_multiply(const index_lists *in, band weights, word_rows start
 
 ALWAYS_INLINE void add_coactivity(floats sums[WORD_VECTORS], float sign, coactivity side,
                                   size_t row) {
-    add_selected(sums, sign, side.inputs, row, (band){(float *)side.outputs, 0, side.inputs->words});
+    add_selected(sums, sign, side.inputs, row,
+                 (band){(float *)side.outputs, 0, side.inputs->words});
+}
+
+ALWAYS_INLINE floats with_sign_of(float size, floats signs) {
+    return (floats)((integers)(size + (floats){0}) | ((integers)signs & INT32_MIN));
 }
 
 static void contrastive_step(coactivity positive, coactivity negative, learning_rule rule,
@@ -77,9 +82,10 @@ static void contrastive_step(coactivity positive, coactivity negative, learning_
             const size_t at = row * WORD_BITS + i * LANES;
             const integers linked = ((uint32_t)(links >> i * LANES) & (1U << LANE_NUMBERS)) != 0;
             const floats weight = load(block.weights + at);
-            const floats velocity = rule.momentum * load(block.velocities + at) +
-                                    rule.rate * choose(linked, gradient[i], (floats){0}) -
-                                    rule.decay * weight;
+            const floats push =
+                rule.rate * gradient[i] - rule.decay * weight - with_sign_of(rule.lasso, weight);
+            const floats velocity =
+                choose(linked, rule.momentum * load(block.velocities + at) + push, (floats){0});
             store(block.velocities + at, velocity);
             store(block.weights + at, weight + velocity);
         }

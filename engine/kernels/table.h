@@ -64,9 +64,10 @@ typedef struct {
     const float *outputs;      /* (examples, 64) */
 } coactivity;
 
-/* velocity ← momentum · velocity + rate · gradient − decay · weight; weight += velocity. */
+/* velocity ← momentum · velocity + rate · gradient − decay · weight − lasso · sign(weight), and
+ * then weight += velocity. */
 typedef struct {
-    float rate, momentum, decay;
+    float rate, momentum, decay, lasso;
 } learning_rule;
 
 /* Rows of 64 weights, of which those outside `links` stay zero. */

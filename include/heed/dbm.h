@@ -50,7 +50,8 @@ typedef struct {
     size_t epochs, batch;
     double rate, final_share; /* the rate falls in a line, to this share of it in the last epoch */
     double momentum, decay;
-    double initial_bias;
+    double initial_bias, spread; /* weights start uniform within ±spread */
+    double lasso;                /* L1 decay, on the first layer's weights only */
     uint64_t seed;
 } heed_dbm_recipe;
 
@@ -111,7 +112,7 @@ typedef struct {
     size_t cycles, images;
     heed_dbm_estimate class_error;          /* NaN if the model or the data has no labels */
     heed_dbm_estimate reconstruction_error; /* squared, and averaged over the pixels */
-    heed_dbm_estimate activity;                     /* the share of hidden units that are on */
+    heed_dbm_estimate activity;             /* the share of hidden units that are on */
 } heed_dbm_score;
 
 typedef struct {

@@ -53,8 +53,11 @@ dbm_chains dbm_chains_create(arena *owner, const dbm_network *network,
     const dbm_model *model = network->model;
     const dbm_link *links = network->links;
     const size_t word_floats = room * WORD_BITS;
-    dbm_chains chains = {network, *attention, seed, room,
-                         .image_input = ARENA_NEW(owner, float, links[1].upper_words * word_floats),
+    dbm_chains chains = {network,
+                         *attention,
+                         seed,
+                         room,
+                         .image_input = ARENA_NEW(owner, float, links[1].upper_words *word_floats),
                          .bottom_up = ARENA_NEW(owner, float, word_floats),
                          .top_down = ARENA_NEW(owner, float, word_floats)};
     for (size_t level = 0; level <= model->depth; level++) {
@@ -63,7 +66,7 @@ dbm_chains dbm_chains_create(arena *owner, const dbm_network *network,
         chains.states[level] = bits_create(owner, room, words);
         chains.lists[level] = lists_create(owner, room, words);
         if (attention->spotlight_strength > 0 && is_spotlit(model, level))
-            chains.spotlit[level] = ARENA_NEW(owner, float, words * word_floats);
+            chains.spotlit[level] = ARENA_NEW(owner, float, words *word_floats);
     }
     return chains;
 }
@@ -140,7 +143,8 @@ static void sample_units(const dbm_chains *chains, size_t level) {
     const dbm_model *model = chains->network->model;
     const bit_matrix *states = &chains->states[level];
     const heed_dbm_attention *attention = &chains->attention;
-    const double zeta = level >= 1 && level <= attention->zeta_count ? attention->zetas[level - 1] : 1;
+    const double zeta =
+        level >= 1 && level <= attention->zeta_count ? attention->zetas[level - 1] : 1;
     for (size_t word = 0; word < words_for(dbm_units(model, level)); word++) {
         gather_bottom_up(chains, level, word);
         if (chains->cycle > 0 && level < model->depth) {

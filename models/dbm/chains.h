@@ -13,7 +13,7 @@ enum { DBM_SPOTLIT_LAYERS = 2 };
 typedef struct {
     const dbm_model *model;
     kernel_set kernels;
-    dbm_link links[DBM_LEVELS]; /* by their upper layer */
+    dbm_link links[DBM_LEVELS];                 /* by their upper layer */
     dbm_point *centres[DBM_SPOTLIT_LAYERS + 1]; /* of the units that a spotlight can reach */
 } dbm_network;
 

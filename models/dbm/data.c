@@ -93,8 +93,9 @@ heed_status dbm_data_open_for(arena *owner, const dbm_model *model, const heed_d
         sized.side = image->width;
     TRY(dbm_data_open(owner, &sized, runtime, data, error));
     if (data->height != image->height || data->width != image->width)
-        return FAIL(error, HEED_BAD_INPUT, "%s: its images have the shape %zu×%zu; the model's %zu×%zu",
-                    data->name, data->height, data->width, image->height, image->width);
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: its images have the shape %zu×%zu; the model's %zu×%zu", data->name,
+                    data->height, data->width, image->height, image->width);
     if (model->classes && data->classes > model->classes)
         return FAIL(error, HEED_BAD_INPUT, "%s: has labels up to %zu; the model's end at %zu",
                     data->name, data->classes - 1, model->classes - 1);

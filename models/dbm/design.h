@@ -52,9 +52,9 @@ typedef struct {
 } dbm_result_id;
 
 typedef enum {
-    DBM_BELOW,       /* the first result is below the second */
+    DBM_BELOW,        /* the first result is below the second */
     DBM_BARELY_BELOW, /* it is within a tenth of the second, or above it */
-    DBM_AT_MOST,     /* it is at most the bound */
+    DBM_AT_MOST,      /* it is at most the bound */
 } dbm_relation;
 
 typedef struct {

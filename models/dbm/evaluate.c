@@ -19,10 +19,10 @@ heed_status heed_dbm_evaluate(const heed_dbm_trial *trial, heed_dbm_scores *scor
 }
 
 static void write_score(FILE *stream, const heed_dbm_scores *scores, const heed_dbm_score *score) {
-    const double numbers[] = {score->class_error.mean,         score->reconstruction_error.mean,
-                              score->class_error.low,          score->class_error.high,
-                              score->reconstruction_error.low, score->reconstruction_error.high,
-                              score->activity.mean};
+    const double numbers[] = {
+        score->class_error.mean, score->reconstruction_error.mean, score->class_error.low,
+        score->class_error.high, score->reconstruction_error.low,  score->reconstruction_error.high,
+        score->activity.mean};
     table_write_text(stream, scores->data);
     fprintf(stream, ",%s,%s,%zu", scores->model, scores->attention, score->cycles);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)

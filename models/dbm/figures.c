@@ -21,7 +21,8 @@ static size_t count_sets(const dbm_design *design) {
 static heed_status draw_sets(const dbm_study *study, heed_error *error) {
     enum { EXAMPLES = 9 };
     SCOPED_ARENA(scratch);
-    contact_sheet sheet = {count_sets(study->design), min_size(EXAMPLES, study->options->test_count)};
+    contact_sheet sheet = {count_sets(study->design),
+                           min_size(EXAMPLES, study->options->test_count)};
     for (size_t row = 0; row < sheet.rows; row++) {
         heed_dbm_data options = dbm_study_data(study, study->design->sets[row], HEED_DBM_TEST, 0);
         dbm_data data;
@@ -45,9 +46,12 @@ static heed_status draw_settling(const dbm_study *study, heed_error *error) {
         dbm_study_runs(study, MULTI_SUPPRESSED) ? MULTI_SUPPRESSED : CLUTTER_SUPPRESSED;
     const file_path model = dbm_study_path(study, 0, DBM_VARIANT_NAMES[DBM_RRF], "safetensors");
     heed_dbm_trial trial = {
-        model.text, dbm_study_data(study, study->design->conditions[id].data, HEED_DBM_TEST, 0),
-        study->tunings[id].chosen, .cycles = {0, study->scores[id].at[DBM_SETTLED].cycles},
-        .cycle_count = 2, .seed = study->options->seed};
+        model.text,
+        dbm_study_data(study, study->design->conditions[id].data, HEED_DBM_TEST, 0),
+        study->tunings[id].chosen,
+        .cycles = {0, study->scores[id].at[DBM_SETTLED].cycles},
+        .cycle_count = 2,
+        .seed = study->options->seed};
     trial.data.count = min_size(EXAMPLES, trial.data.count);
     TRY(heed_dbm_show(&trial, figure_path(study, "projections.png").text, study->runtime, error));
     return heed_dbm_animate(&trial, figure_path(study, "settling.gif").text, study->runtime, error);
@@ -55,8 +59,8 @@ static heed_status draw_settling(const dbm_study *study, heed_error *error) {
 
 /* A model and mechanism look the same in every chart. */
 static void write_style(FILE *script, const dbm_condition *condition, bool keyed) {
-    static const char *const COLOURS[] = {CHART_GREY, CHART_ORANGE, CHART_GREY, CHART_BLUE,
-                                          CHART_GREEN, CHART_PURPLE};
+    static const char *const COLOURS[] = {CHART_GREY, CHART_ORANGE, CHART_GREY,
+                                          CHART_BLUE, CHART_GREEN,  CHART_PURPLE};
     static const char *const SUFFIXES[] = {"", " + suppression", " + spotlight"};
     static const int MARKS[] = {6, 7, 4, 5, 9, 13};
     const size_t look =
@@ -150,11 +154,12 @@ static heed_status draw_clutter(const dbm_study *study, heed_error *error) {
     chart *figure;
     const size_t step = study->design->clutter_step;
     TRY(chart_create(&scratch, 7.8, 3, &figure, error));
-    fprintf(figure->script,
-            "set multiplot layout 1,2 margins 0.09,0.76,0.21,0.88 spacing 0.07\n"
-            "set xrange [-1:%zu]\nset xtics %zu\nset yrange [0:%g]\nset xlabel 'Patches of clutter'\n"
-            "set ylabel 'Classification error'\nset title 'After the sweep'\n",
-            step * (DBM_CLUTTER_LEVELS - 1) + 1, step, study->design->chance + 0.1);
+    fprintf(
+        figure->script,
+        "set multiplot layout 1,2 margins 0.09,0.76,0.21,0.88 spacing 0.07\n"
+        "set xrange [-1:%zu]\nset xtics %zu\nset yrange [0:%g]\nset xlabel 'Patches of clutter'\n"
+        "set ylabel 'Classification error'\nset title 'After the sweep'\n",
+        step * (DBM_CLUTTER_LEVELS - 1) + 1, step, study->design->chance + 0.1);
     write_clutter_panel(figure->script, study, DBM_SWEEP);
     fputs("unset ylabel\nset title 'After 50 cycles'\n"
           "set key at screen 0.77, graph 0.5 center left Left reverse samplen 2\n",
@@ -173,10 +178,11 @@ static heed_status write_learning_panel(FILE *script, const dbm_study *study, db
     TRY(dbm_load(&scratch, dbm_study_path(study, 0, name, "safetensors").text, &model, &history,
                  error));
     const size_t epochs = history.epochs / model.depth;
-    fprintf(script,
-            "set title '%s'\nset xrange [0:%zu]\nplot for [layer = 1:%zu] '-' with lines linewidth 1.5 "
-            "linecolor " CHART_BLUE " dashtype layer title 'layer '.layer\n",
-            name, epochs, model.depth);
+    fprintf(
+        script,
+        "set title '%s'\nset xrange [0:%zu]\nplot for [layer = 1:%zu] '-' with lines linewidth 1.5 "
+        "linecolor " CHART_BLUE " dashtype layer title 'layer '.layer\n",
+        name, epochs, model.depth);
     for (size_t i = 0; i < history.epochs; i++)
         fprintf(script, "%zu %g\n%s", i % epochs + 1, history.curve[i].mismatch,
                 (i + 1) % epochs ? "" : "e\n");

@@ -34,8 +34,8 @@ static heed_status read_pixels(arena *owner, const char *path, array_shape *shap
         const double value = brightest > 1 ? array.data[i] > UINT8_MAX / 2 : npy_value(&array, i);
         if (value != 0 && value != 1)
             return FAIL(error, HEED_BAD_INPUT,
-                        "%s: not binary: image %zu has a pixel of %g; threshold it to 0 and 1", path,
-                        i / (count / shape->sizes[0]), value);
+                        "%s: not binary: image %zu has a pixel of %g; threshold it to 0 and 1",
+                        path, i / (count / shape->sizes[0]), value);
         out[i] = value == 1;
     }
     return HEED_OK;
@@ -51,8 +51,8 @@ static heed_status read_images(arena *owner, const char *path, dbm_data *data, h
     data->count = shape.sizes[0];
     const size_t pixels = shape_count(shape) / data->count, side = (size_t)sqrt((double)pixels);
     if (pixels > DBM_MAX_UNITS)
-        return FAIL(error, HEED_BAD_INPUT, "%s: images of %zu pixels are past the limit of %d", path,
-                    pixels, DBM_MAX_UNITS);
+        return FAIL(error, HEED_BAD_INPUT, "%s: images of %zu pixels are past the limit of %d",
+                    path, pixels, DBM_MAX_UNITS);
     data->height = shape.rank == 3 ? shape.sizes[1] : side * side == pixels ? side : 1;
     data->width = pixels / data->height;
     data->objects = data->images;
@@ -77,17 +77,17 @@ static heed_status read_labels(arena *owner, const char *path, dbm_data *data, h
     npy_array array;
     TRY(open_array(&scratch, path, &array, &(bool){0}, error));
     if (!shapes_agree(array.shape, SHAPE(data->count, data->per_image)))
-        return FAIL(error, HEED_BAD_INPUT,
-                    "%s: has the shape %s; %zu images need %zu label%s each", path,
-                    shape_format(array.shape).text, data->count, data->per_image,
+        return FAIL(error, HEED_BAD_INPUT, "%s: has the shape %s; %zu images need %zu label%s each",
+                    path, shape_format(array.shape).text, data->count, data->per_image,
                     data->per_image == 1 ? "" : "s");
     data->labels = arena_allocate(owner, data->count, data->per_image);
     TRY(arena_check(owner, error));
     for (size_t i = 0; i < data->count * data->per_image; i++) {
         const double label = npy_value(&array, i);
         if (!(label >= 0 && label < DBM_MAX_CLASSES && label == floor(label)))
-            return FAIL(error, HEED_BAD_INPUT, "%s: label %zu is %g, not a whole number from 0 to %d",
-                        path, i, label, DBM_MAX_CLASSES - 1);
+            return FAIL(error, HEED_BAD_INPUT,
+                        "%s: label %zu is %g, not a whole number from 0 to %d", path, i, label,
+                        DBM_MAX_CLASSES - 1);
         data->labels[i] = (uint8_t)label;
         data->classes = max_size(data->classes, data->labels[i] + 1U);
     }

@@ -10,7 +10,8 @@ typedef struct {
     const dbm_data *data;
     const heed_dbm_recipe *recipe;
     const heed_runtime *runtime;
-    /* Called once the model has an epoch's parameters. Those of one that diverged never reach it. */
+    /* Called once the model has an epoch's parameters. Those of one that diverged never reach it.
+     */
     heed_status (*on_epoch)(void *user, dbm_epoch_summary summary, heed_error *error);
     void *user;
 } dbm_greedy;

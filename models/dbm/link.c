@@ -16,7 +16,8 @@ static void find_bands(const dbm_link *link) {
         const dbm_field field = dbm_field_of(link->model, link->level, unit);
         const size_t last = field.first + (field.rows - 1) * field.stride + field.length - 1;
         widen(&link->up[unit / WORD_BITS], field.first / WORD_BITS);
-        widen(&link->up[unit / WORD_BITS], link->classes ? link->lower_words - 1 : last / WORD_BITS);
+        widen(&link->up[unit / WORD_BITS],
+              link->classes ? link->lower_words - 1 : last / WORD_BITS);
     }
     for (size_t upper = 0; upper < link->upper_words; upper++)
         for (size_t lower = link->up[upper].first; lower < link->up[upper].end; lower++)
@@ -65,7 +66,7 @@ static void copy_parameters(const dbm_link *link, direction way) {
 }
 
 static float *create_bias(arena *owner, size_t words) {
-    float *bias = ARENA_NEW(owner, float, WORD_BITS * words);
+    float *bias = ARENA_NEW(owner, float, WORD_BITS *words);
     for (size_t i = 0; bias && i < words * WORD_BITS; i++)
         bias[i] = NEVER_ON;
     return bias;
@@ -76,7 +77,11 @@ heed_status dbm_link_create(arena *owner, const kernel_set *kernels, const dbm_m
     const size_t classes = level == model->depth ? model->classes : 0;
     const size_t upper_words = words_for(dbm_units(model, level));
     const size_t lower_words = words_for(dbm_units(model, level - 1)) + words_for(classes);
-    *link = (dbm_link){model, level, upper_words, lower_words, classes,
+    *link = (dbm_link){model,
+                       level,
+                       upper_words,
+                       lower_words,
+                       classes,
                        .up = ARENA_NEW(owner, band, upper_words),
                        .down = ARENA_NEW(owner, band, lower_words),
                        .up_bias = create_bias(owner, upper_words),

@@ -32,7 +32,8 @@ static heed_status open_bench(arena *owner, const session *work, dbm_condition_i
     const dbm_condition *condition = ready->condition = &study->design->conditions[id];
     const file_path path = dbm_study_path(study, images->seed - study->options->seed,
                                           DBM_VARIANT_NAMES[condition->variant], "safetensors");
-    TRY(dbm_machine_open(owner, path.text, condition->removed, &work->quiet, &ready->machine, error));
+    TRY(dbm_machine_open(owner, path.text, condition->removed, &work->quiet, &ready->machine,
+                         error));
     TRY(dbm_data_open(owner, images, &work->quiet, &ready->data, error));
     if (condition->blank) {
         memset(ready->data.images, 0, ready->data.count * dbm_pixels(&ready->data));
@@ -66,8 +67,8 @@ static void list_candidates(dbm_mechanism mechanism, dbm_tuning *tuning) {
             tuning->candidates[tuning->count++] = (heed_dbm_attention){{ZETAS[i], ZETAS[j]}, 2};
     for (size_t i = 0; mechanism == DBM_SPOTLIGHT && i < COUNT_OF(STRENGTHS); i++)
         for (size_t j = 0; j < COUNT_OF(RADII); j++)
-            tuning->candidates[tuning->count++] =
-                (heed_dbm_attention){.spotlight_strength = STRENGTHS[i], .spotlight_radius = RADII[j]};
+            tuning->candidates[tuning->count++] = (heed_dbm_attention){
+                .spotlight_strength = STRENGTHS[i], .spotlight_radius = RADII[j]};
 }
 
 /* Chooses the candidate with the lowest classification error at the end, over all replications. */
@@ -115,7 +116,8 @@ static heed_dbm_estimate pool(const heed_dbm_scores *each, size_t seeds, size_t 
     const double mean = gsl_stats_mean(means, 1, seeds);
     half = fmax(half, gsl_cdf_tdist_Pinv(0.975, count - 1) * gsl_stats_sd(means, 1, seeds)) /
            sqrt(count);
-    return (heed_dbm_estimate){mean, mean < half ? 0 : mean - half, mean + half > 1 ? 1 : mean + half};
+    return (heed_dbm_estimate){mean, mean < half ? 0 : mean - half,
+                               mean + half > 1 ? 1 : mean + half};
 }
 
 static size_t test_count(const dbm_study *study, bool side) {
@@ -139,10 +141,9 @@ static heed_status test(session *work, dbm_condition_id id, size_t clutter, heed
     }
     *pooled = each[0];
     for (size_t i = 0; i < pooled->count; i++)
-        pooled->at[i] = (heed_dbm_score){each->at[i].cycles, seeds * each->at[i].images,
-                                         pool(each, seeds, i, DBM_CLASS_ERROR),
-                                         pool(each, seeds, i, DBM_RECONSTRUCTION_ERROR),
-                                         pool(each, seeds, i, DBM_ACTIVITY)};
+        pooled->at[i] = (heed_dbm_score){
+            each->at[i].cycles, seeds * each->at[i].images, pool(each, seeds, i, DBM_CLASS_ERROR),
+            pool(each, seeds, i, DBM_RECONSTRUCTION_ERROR), pool(each, seeds, i, DBM_ACTIVITY)};
     return HEED_OK;
 }
 
@@ -161,7 +162,8 @@ static size_t plan(dbm_study *study) {
 }
 
 heed_status dbm_study_measure(dbm_study *study, heed_error *error) {
-    session work = {study, {study->runtime->threads, study->runtime->isa},
+    session work = {study,
+                    {study->runtime->threads, study->runtime->isa},
                     progress_start(study->runtime, "evaluate", "images", (double)plan(study))};
     heed_dbm_scores each[HEED_DBM_MAX_SEEDS] = {0};
     for (dbm_condition_id id = 0; id < DBM_CONDITIONS; id++) {

@@ -19,8 +19,10 @@ dbm_field dbm_field_of(const dbm_model *model, size_t level, size_t unit) {
     const dbm_layer *layer = &model->layers[level], *below = layer - 1;
     if (!layer->field)
         return (dbm_field){.rows = 1, .length = dbm_units(model, level - 1)};
-    const size_t top = field_origin(unit / layer->width, layer->height, below->height - layer->field);
-    const size_t left = field_origin(unit % layer->width, layer->width, below->width - layer->field);
+    const size_t top =
+        field_origin(unit / layer->width, layer->height, below->height - layer->field);
+    const size_t left =
+        field_origin(unit % layer->width, layer->width, below->width - layer->field);
     return (dbm_field){top * below->width + left, layer->field, layer->field, below->width};
 }
 
@@ -57,8 +59,8 @@ static heed_status check_layer(const dbm_model *model, size_t level, heed_error 
     const dbm_layer *layer = &model->layers[level];
     if (layer->height > DBM_MAX_UNITS || layer->width > DBM_MAX_UNITS ||
         dbm_units(model, level) == 0 || dbm_units(model, level) > DBM_MAX_UNITS)
-        return FAIL(error, HEED_BAD_ARGUMENT, "layer %zu has %zu×%zu units; it needs 1 to %d", level,
-                    layer->height, layer->width, DBM_MAX_UNITS);
+        return FAIL(error, HEED_BAD_ARGUMENT, "layer %zu has %zu×%zu units; it needs 1 to %d",
+                    level, layer->height, layer->width, DBM_MAX_UNITS);
     if (layer->field && layer->field > min_size(layer[-1].height, layer[-1].width))
         return FAIL(error, HEED_BAD_ARGUMENT,
                     "the field of layer %zu, %zu×%zu, does not fit in the %zu×%zu units below it",
@@ -100,19 +102,20 @@ static void fill(float *values, size_t count, float value) {
         values[i] = value;
 }
 
-static void randomise(float *weights, size_t count, uint64_t seed, size_t level) {
-    random_stream stream = random_open(seed, "dbm weights", level);
+static void randomise(float *weights, size_t count, const heed_dbm_recipe *recipe, size_t level) {
+    random_stream stream = random_open(recipe->seed, "dbm weights", level);
     for (size_t i = 0; i < count; i++)
-        weights[i] = (float)random_between(&stream, -0.05, 0.05);
+        weights[i] = (float)random_between(&stream, -recipe->spread, recipe->spread);
 }
 
-void dbm_model_initialise(const dbm_model *model, float bias, uint64_t seed) {
+void dbm_model_initialise(const dbm_model *model, const heed_dbm_recipe *recipe) {
+    const float bias = (float)recipe->initial_bias;
     for (size_t level = 1; level <= model->depth; level++) {
         const dbm_layer *layer = &model->layers[level];
-        randomise(layer->weights, dbm_units(model, level) * dbm_taps(model, level), seed, level);
+        randomise(layer->weights, dbm_units(model, level) * dbm_taps(model, level), recipe, level);
         fill(layer->up_bias, dbm_units(model, level), bias);
         fill(layer[-1].down_bias, dbm_units(model, level - 1), bias);
     }
-    randomise(model->label_weights, dbm_units(model, model->depth) * model->classes, seed,
+    randomise(model->label_weights, dbm_units(model, model->depth) * model->classes, recipe,
               model->depth + 1);
 }

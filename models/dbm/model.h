@@ -63,7 +63,7 @@ heed_status dbm_model_create(arena *owner, size_t height, size_t width,
                              const heed_dbm_layers *layers, size_t classes, dbm_model *model,
                              heed_error *error);
 
-/* Small random weights, and every unit's biases at `bias`. */
-void dbm_model_initialise(const dbm_model *model, float bias, uint64_t seed);
+/* Sets the weights and the units' biases to where the recipe starts. */
+void dbm_model_initialise(const dbm_model *model, const heed_dbm_recipe *recipe);
 
 #endif

@@ -165,7 +165,8 @@ static void weigh_downward(const dbm_model *model, size_t level, const float *ab
 }
 
 /* Zero is mid grey. `work` is (2, DBM_MAX_UNITS). */
-static void draw_filter(const dbm_model *model, size_t level, size_t unit, float *work, float *tile) {
+static void draw_filter(const dbm_model *model, size_t level, size_t unit, float *work,
+                        float *tile) {
     float *at[] = {work, work + DBM_MAX_UNITS}; /* by the level's parity */
     memset(at[level % 2], 0, dbm_units(model, level) * sizeof *work);
     at[level % 2][unit] = 1;

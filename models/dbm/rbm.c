@@ -24,11 +24,11 @@ struct dbm_rbm {
     heed_dbm_recipe recipe;
     int threads;
     worker *workers;
-    bit_matrix lower, upper;      /* the chains' states */
-    float *data_probabilities;    /* (upper words, batch, 64) */
-    double *activities;           /* (upper words, 64): those probabilities, summed */
-    index_lists *on_in[PHASES];   /* (lower words): the examples in which each unit is on */
-    float *velocities;            /* the weights', then the upper and the lower biases' */
+    bit_matrix lower, upper;    /* the chains' states */
+    float *data_probabilities;  /* (upper words, batch, 64) */
+    double *activities;         /* (upper words, 64): those probabilities, summed */
+    index_lists *on_in[PHASES]; /* (lower words): the examples in which each unit is on */
+    float *velocities;          /* the weights', then the upper and the lower biases' */
     float *up_velocity, *down_velocity;
     size_t velocity_count;
 };
@@ -49,7 +49,7 @@ static void create_workspaces(arena *owner, dbm_rbm *rbm) {
         rbm->workers[i] = (worker){.lower = lists_create(owner, batch, link->lower_words),
                                    .upper = lists_create(owner, batch, link->upper_words),
                                    .turned = bits_create(owner, WORD_BITS, words_for(batch)),
-                                   .inputs = ARENA_NEW(owner, float, WORD_BITS * batch)};
+                                   .inputs = ARENA_NEW(owner, float, WORD_BITS *batch)};
     for (phase side = DATA; side < PHASES; side++)
         for (size_t word = 0; word < link->lower_words; word++)
             rbm->on_in[side][word] = lists_create(owner, WORD_BITS, words_for(batch));
@@ -64,12 +64,14 @@ heed_status dbm_rbm_create(arena *owner, const kernel_set *kernels, const dbm_li
     const size_t velocity_count = link->weight_count + upper_units + link->lower_words * WORD_BITS;
     dbm_rbm *rbm = *created = ARENA_NEW(owner, dbm_rbm, 1);
     TRY(arena_check(owner, error));
-    *rbm = (dbm_rbm){kernels, link, *recipe,
+    *rbm = (dbm_rbm){kernels,
+                     link,
+                     *recipe,
                      .threads = (int)min_size((size_t)threads, link->upper_words),
                      .workers = ARENA_NEW(owner, worker, (size_t)threads),
                      .lower = bits_create(owner, recipe->batch, link->lower_words),
                      .upper = bits_create(owner, recipe->batch, link->upper_words),
-                     .data_probabilities = ARENA_NEW(owner, float, recipe->batch * upper_units),
+                     .data_probabilities = ARENA_NEW(owner, float, recipe->batch *upper_units),
                      .activities = ARENA_NEW(owner, double, upper_units),
                      .on_in = {ARENA_NEW(owner, index_lists, link->lower_words),
                                ARENA_NEW(owner, index_lists, link->lower_words)},
@@ -210,6 +212,7 @@ static double rate_at(const heed_dbm_recipe *recipe, size_t epoch) {
 static size_t run_batches(const dbm_rbm *rbm, const bit_matrix *examples, size_t epoch) {
     const heed_dbm_recipe *recipe = &rbm->recipe;
     const double rate = rate_at(recipe, epoch);
+    const double lasso = rbm->link->level == 1 ? recipe->lasso : 0;
     worker *own = &rbm->workers[omp_get_thread_num()];
     own->mismatches = 0;
     own->time = epoch * divide_up(examples->rows, recipe->batch) * (1 + 2 * recipe->steps);
@@ -218,7 +221,7 @@ static size_t run_batches(const dbm_rbm *rbm, const bit_matrix *examples, size_t
         run_update(&(update){rbm, own, bits_slice(examples, first, rows),
                              bits_slice(&rbm->lower, 0, rows), bits_slice(&rbm->upper, 0, rows),
                              .rule = {(float)(rate / (double)rows), (float)recipe->momentum,
-                                      (float)(rate * recipe->decay)},
+                                      (float)(rate * recipe->decay), (float)(rate * lasso)},
                              .restarts = first == 0 || recipe->method == HEED_DBM_CD});
     }
     return own->mismatches;

@@ -21,7 +21,7 @@ heed_status dbm_decoder_create(arena *owner, const dbm_network *network, dbm_dec
     for (size_t level = 1; level < model->depth; level++) {
         SCOPED_ARENA(scratch);
         const size_t rows = dbm_units(model, level), columns = dbm_units(model, level - 1);
-        float *dense = ARENA_NEW(&scratch, float, rows * columns);
+        float *dense = ARENA_NEW(&scratch, float, rows *columns);
         TRY(arena_check(&scratch, error));
         dbm_expand_weights(model, level, dense);
         TRY(pack(owner, &network->kernels, dense, rows, columns, &decoder->down[level], error));
@@ -52,7 +52,8 @@ static word_rows word_of(dense_rows values, size_t word) {
 }
 
 /* `bias` may be NULL. */
-static void activate(const kernel_set *kernels, dense_rows values, const float *bias, size_t words) {
+static void activate(const kernel_set *kernels, dense_rows values, const float *bias,
+                     size_t words) {
     for (size_t row = 0; row < values.count; row++) {
         float *inputs = values.data + row * values.stride;
         if (bias)

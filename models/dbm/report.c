@@ -28,19 +28,20 @@ static void write_estimate(FILE *page, heed_dbm_estimate estimate, dbm_measure m
 
 static void write_summary(FILE *page, const dbm_study *study) {
     const heed_dbm_study *options = study->options;
-    fprintf(page,
-            "<p>A Deep Boltzmann Machine learns from single objects only. Shown a crowded image, its "
-            "first bottom-up sweep gives a muddled top layer; recurrent cycles then settle on one "
-            "object. This study repeats the experiments of Reichert, Seriès and Storkey (2011), with "
-            "a plain model and one with restricted receptive fields (RRF).</p>\n"
-            "<p>Results are means of %zu seed%s, each with its own models, %zu training images and "
-            "%zu test images, and have 95%% intervals.%s</p>\n",
-            options->seeds, options->seeds == 1 ? "" : "s", options->training_count,
-            options->test_count,
-            options->epochs == HEED_DBM_AUTO
-                ? ""
-                : " <strong>The number of epochs is not the default, so the errors are not those "
-                  "of the full study.</strong>");
+    fprintf(
+        page,
+        "<p>A Deep Boltzmann Machine learns from single objects only. Shown a crowded image, its "
+        "first bottom-up sweep gives a muddled top layer; recurrent cycles then settle on one "
+        "object. This study repeats the experiments of Reichert, Seriès and Storkey (2011), with "
+        "a plain model and one with restricted receptive fields (RRF).</p>\n"
+        "<p>Results are means of %zu seed%s, each with its own models, %zu training images and "
+        "%zu test images, and have 95%% intervals.%s</p>\n",
+        options->seeds, options->seeds == 1 ? "" : "s", options->training_count,
+        options->test_count,
+        options->epochs == HEED_DBM_AUTO
+            ? ""
+            : " <strong>The number of epochs is not the default, so the errors are not those "
+              "of the full study.</strong>");
 }
 
 static heed_status write_figure(FILE *page, const dbm_study *study, const char *name,
@@ -49,7 +50,8 @@ static heed_status write_figure(FILE *page, const dbm_study *study, const char *
     const bool drawn = strcmp(ending, "svg") == 0;
     fprintf(page, "<figure style=\"max-width:%drem\">", drawn ? 60 : ending[0] == 'g' ? 24 : 46);
     TRY(html_image_file(page, path_format("image/%s%s", ending, drawn ? "+xml" : "").text,
-                        path_format("%s/figures/%s", study->options->out, name).text, caption, error));
+                        path_format("%s/figures/%s", study->options->out, name).text, caption,
+                        error));
     html_element(page, "figcaption", caption);
     fputs("</figure>\n", page);
     return HEED_OK;
@@ -58,9 +60,10 @@ static heed_status write_figure(FILE *page, const dbm_study *study, const char *
 static void write_claims(FILE *page, const dbm_study *study) {
     static const char *const MEASURES[] = {"classification error", "squared error per pixel",
                                            "units on"};
-    fputs("<h2>The paper's claims</h2>\n<table class=\"text\"><thead><tr><th>Claim</th><th>Paper</th>"
-          "<th>Here</th><th>Against</th><th>Verdict</th></tr></thead><tbody>\n",
-          page);
+    fputs(
+        "<h2>The paper's claims</h2>\n<table class=\"text\"><thead><tr><th>Claim</th><th>Paper</th>"
+        "<th>Here</th><th>Against</th><th>Verdict</th></tr></thead><tbody>\n",
+        page);
     for (const dbm_claim *claim = study->design->claims; claim->text; claim++) {
         const dbm_finding finding = dbm_study_judge(study, claim);
         if (!finding.verdict)
@@ -85,11 +88,12 @@ static void write_attention(FILE *page, const heed_dbm_attention *chosen) {
 }
 
 static void write_scores(FILE *page, const dbm_study *study) {
-    fputs("<h2>Scores</h2>\n<table class=\"text\"><thead><tr><th colspan=\"3\"></th>"
-          "<th colspan=\"3\">Classification error</th><th colspan=\"3\">Squared error per pixel</th>"
-          "</tr><tr><th>Data</th><th>Model</th><th>Attention</th><th>Sweep</th><th>10</th><th>50</th>"
-          "<th>Sweep</th><th>10</th><th>50</th></tr></thead><tbody>\n",
-          page);
+    fputs(
+        "<h2>Scores</h2>\n<table class=\"text\"><thead><tr><th colspan=\"3\"></th>"
+        "<th colspan=\"3\">Classification error</th><th colspan=\"3\">Squared error per pixel</th>"
+        "</tr><tr><th>Data</th><th>Model</th><th>Attention</th><th>Sweep</th><th>10</th><th>50</th>"
+        "<th>Sweep</th><th>10</th><th>50</th></tr></thead><tbody>\n",
+        page);
     for (dbm_condition_id id = 0; id < DBM_CONDITIONS; id++) {
         const heed_dbm_scores *scores = &study->scores[id];
         if (!scores->count || study->design->conditions[id].blank)
@@ -103,31 +107,35 @@ static void write_scores(FILE *page, const dbm_study *study) {
                 write_estimate(page, dbm_estimate_of(&scores->at[i], measure), measure);
         fputs("</tr>\n", page);
     }
-    fprintf(page,
-            "</tbody></table>\n<p class=\"note\">Attention was tuned on %zu validation images for "
-            "each seed. Among several shapes, the one that counts is the one reconstructed best, or "
-            "the one under the spotlight.</p>\n",
-            study->options->validation_count);
+    fprintf(
+        page,
+        "</tbody></table>\n<p class=\"note\">Attention was tuned on %zu validation images for "
+        "each seed. Among several shapes, the one that counts is the one reconstructed best, or "
+        "the one under the spotlight.</p>\n",
+        study->options->validation_count);
 }
 
 static void write_recipe(FILE *page, const dbm_study *study, dbm_variant variant) {
     const heed_dbm_recipe recipe = dbm_study_training(study, variant, 0).recipe;
-    fprintf(page,
-            "<li>%s: %s-%zu, %zu epochs a layer, batches of %zu, a rate from %g to %g, momentum %g, "
-            "weight decay %g, initial biases %g.</li>\n",
-            DBM_VARIANT_NAMES[variant], recipe.method == HEED_DBM_CD ? "CD" : "PCD", recipe.steps,
-            recipe.epochs, recipe.batch, recipe.rate, recipe.rate * recipe.final_share,
-            recipe.momentum, recipe.decay, recipe.initial_bias);
+    fprintf(
+        page,
+        "<li>%s: %s-%zu, %zu epochs a layer, batches of %zu, a rate from %g to %g, momentum %g, "
+        "weight decay %g, L1 decay %g in layer 1, initial weights within ±%g, initial biases "
+        "%g.</li>\n",
+        DBM_VARIANT_NAMES[variant], recipe.method == HEED_DBM_CD ? "CD" : "PCD", recipe.steps,
+        recipe.epochs, recipe.batch, recipe.rate, recipe.rate * recipe.final_share, recipe.momentum,
+        recipe.decay, recipe.lasso, recipe.spread, recipe.initial_bias);
 }
 
 static heed_status write_figures(FILE *page, const dbm_study *study, heed_error *error) {
     fputs("<h2>Attention settling</h2>\n", page);
     TRY(write_figure(page, study, "data.png",
                      "Figure 1a. The data sets. The models learn from the first only.", error));
-    TRY(write_figure(page, study, "projections.png",
-                     "Figure 1b. What each layer of the RRF model holds, with suppression, after the "
-                     "sweep and after 50 cycles. These are the first test images, not a selection.",
-                     error));
+    TRY(write_figure(
+        page, study, "projections.png",
+        "Figure 1b. What each layer of the RRF model holds, with suppression, after the "
+        "sweep and after 50 cycles. These are the first test images, not a selection.",
+        error));
     TRY(write_figure(page, study, "settling.gif", "The same, cycle by cycle.", error));
     fputs("<h2>Errors</h2>\n", page);
     TRY(write_figure(page, study, "errors.svg",
@@ -156,7 +164,8 @@ heed_status dbm_study_report(const dbm_study *study, heed_error *error) {
                      "The share of a layer's inputs that differ between an example and its chain, "
                      "for the first seed. Persistent chains roam, so theirs need not fall.",
                      error));
-    fprintf(page, "<p class=\"note\">%s Made by heed %s.</p>\n", study->design->credit, HEED_VERSION);
+    fprintf(page, "<p class=\"note\">%s Made by heed %s.</p>\n", study->design->credit,
+            HEED_VERSION);
     html_end(page);
     return output_commit(output, error);
 }

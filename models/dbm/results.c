@@ -20,7 +20,8 @@ static const char *verdict_on(const dbm_claim *claim, heed_dbm_estimate first,
 dbm_finding dbm_study_judge(const dbm_study *study, const dbm_claim *claim) {
     const heed_dbm_scores *first = &study->scores[claim->first.condition];
     const heed_dbm_scores *second = &study->scores[claim->second.condition];
-    dbm_finding finding = {NULL, dbm_estimate_of(&first->at[claim->first.checkpoint], claim->measure),
+    dbm_finding finding = {NULL,
+                           dbm_estimate_of(&first->at[claim->first.checkpoint], claim->measure),
                            {claim->bound, NAN, NAN}};
     if (claim->relation != DBM_AT_MOST)
         finding.second = dbm_estimate_of(&second->at[claim->second.checkpoint], claim->measure);
@@ -104,7 +105,8 @@ heed_status dbm_study_write_tables(const dbm_study *study, heed_error *error) {
     for (size_t i = 0; i < COUNT_OF(TABLES); i++) {
         if (TABLES[i].side && study->options->main_only)
             continue;
-        TRY(output_open(&scratch, path_join(study->options->out, TABLES[i].name).text, &output, error));
+        TRY(output_open(&scratch, path_join(study->options->out, TABLES[i].name).text, &output,
+                        error));
         TABLES[i].write(output->stream, study);
         TRY(output_commit(output, error));
     }

@@ -91,7 +91,8 @@ static heed_status score_block(void *shared, size_t job, size_t lane, heed_error
     (void)error;
     scoring *work = shared;
     workspace *own = &work->lanes[lane];
-    const size_t first = job * work->block, count = min_size(work->block, work->data->count - first);
+    const size_t first = job * work->block,
+                 count = min_size(work->block, work->data->count - first);
     dbm_present(&own->chains, work->data, first, count);
     for (size_t i = 0; i < work->trial->cycle_count; i++) {
         dbm_chains_run(&own->chains, work->trial->cycles[i]);
@@ -132,7 +133,8 @@ static const char *name_attention(const heed_dbm_attention *attention) {
     return attention->zeta_count ? "suppression" : "none";
 }
 
-heed_status dbm_check_trial(const dbm_model *model, const heed_dbm_trial *trial, heed_error *error) {
+heed_status dbm_check_trial(const dbm_model *model, const heed_dbm_trial *trial,
+                            heed_error *error) {
     if (trial->cycle_count < 1 || trial->cycle_count > HEED_DBM_MAX_CHECKPOINTS)
         return FAIL(error, HEED_BAD_ARGUMENT, "list 1 to %d cycles", HEED_DBM_MAX_CHECKPOINTS);
     for (size_t i = 1; i < trial->cycle_count; i++)
@@ -148,7 +150,10 @@ heed_status dbm_score(const dbm_decoder *decoder, const dbm_data *data, const he
     const dbm_network *network = decoder->network;
     TRY(dbm_check_trial(network->model, trial, error));
     const size_t block = dbm_block_size(runtime, data->count), jobs = divide_up(data->count, block);
-    scoring work = {data, trial, level, block,
+    scoring work = {data,
+                    trial,
+                    level,
+                    block,
                     .labelled = data->labels && network->model->classes,
                     .lanes = ARENA_NEW(&scratch, workspace, lane_count(runtime, jobs)),
                     .outcomes = ARENA_NEW(&scratch, outcome, trial->cycle_count * data->count),

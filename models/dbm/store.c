@@ -68,8 +68,8 @@ static heed_status describe_layout(arena *owner, const dbm_model *model, const c
                                    heed_error *error) {
     json_t *layout;
     TRY(document_pack(owner, &layout, error, "{s:[i, i], s:[], s:i}", "image",
-                      (int)model->layers[0].height, (int)model->layers[0].width, "layers", "classes",
-                      (int)model->classes));
+                      (int)model->layers[0].height, (int)model->layers[0].width, "layers",
+                      "classes", (int)model->classes));
     for (const dbm_layer *layer = model->layers + 1; layer <= model->layers + model->depth; layer++)
         TRY(document_append(
             json_object_get(layout, "layers"),
@@ -144,8 +144,8 @@ static heed_status copy_tensor(const safetensors_file *file, const named_tensor 
     const size_t count = shape_count(found.shape);
     for (size_t i = 0; i < count; i++)
         if (!isfinite(found.data[i]))
-            return FAIL(error, HEED_BAD_INPUT, "%s: %s holds a value that is not finite", file->path,
-                        wanted->name);
+            return FAIL(error, HEED_BAD_INPUT, "%s: %s holds a value that is not finite",
+                        file->path, wanted->name);
     memcpy((float *)wanted->content.data, found.data, count * sizeof(float));
     return HEED_OK;
 }

@@ -9,13 +9,24 @@
 #include <inttypes.h>
 
 heed_dbm_study heed_dbm_study_defaults(heed_dbm_subject subject, const char *out) {
-    return (heed_dbm_study){subject, out, .epochs = HEED_DBM_AUTO, .seeds = 3,
-                            .training_count = 60000, .validation_count = 1000, .test_count = 10000};
+    return (heed_dbm_study){subject,
+                            out,
+                            .epochs = HEED_DBM_AUTO,
+                            .seeds = 3,
+                            .training_count = 60000,
+                            .validation_count = 1000,
+                            .test_count = 10000};
 }
 
 heed_dbm_study heed_dbm_study_demo(const char *out) {
-    return (heed_dbm_study){HEED_DBM_SHAPES, out, .epochs = 5, .seeds = 1, .training_count = 60000,
-                            .validation_count = 100, .test_count = 1000, .main_only = true};
+    return (heed_dbm_study){HEED_DBM_SHAPES,
+                            out,
+                            .epochs = 5,
+                            .seeds = 1,
+                            .training_count = 60000,
+                            .validation_count = 100,
+                            .test_count = 1000,
+                            .main_only = true};
 }
 
 bool dbm_study_runs(const dbm_study *study, dbm_condition_id id) {
@@ -97,8 +108,8 @@ static heed_status train_one(void *shared, size_t index, size_t lane, heed_error
     training_pool *pool = shared;
     training_job *job = &pool->jobs[index];
     const heed_runtime alone = {1, pool->study->runtime->isa, on_job_progress, .user = job};
-    const file_path path =
-        dbm_study_path(pool->study, job->replication, DBM_VARIANT_NAMES[job->variant], "safetensors");
+    const file_path path = dbm_study_path(pool->study, job->replication,
+                                          DBM_VARIANT_NAMES[job->variant], "safetensors");
     heed_dbm_training training = dbm_study_training(pool->study, job->variant, job->replication);
     training.out = path.text;
     return heed_dbm_train(&training, &alone, error);
@@ -143,8 +154,9 @@ static heed_status describe_study(arena *owner, const dbm_study *study, json_t *
     TRY(document_pack(owner, &settings, error, "{s:s, s:i, s:I, s:I, s:I, s:b, s:s}", "study",
                       study->design->sets[0], "seeds", (int)options->seeds, "training count",
                       (json_int_t)options->training_count, "validation count",
-                      (json_int_t)options->validation_count, "count", (json_int_t)options->test_count,
-                      "main only", options->main_only, "data", checksum_format(sum).text));
+                      (json_int_t)options->validation_count, "count",
+                      (json_int_t)options->test_count, "main only", options->main_only, "data",
+                      checksum_format(sum).text));
     return dbm_describe_recipe(owner, &plain, settings, recipe, error);
 }
 

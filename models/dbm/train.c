@@ -54,8 +54,9 @@ static size_t all_epochs(const training_run *run) {
 static heed_status describe_run(arena *owner, training_run *run, heed_error *error) {
     const heed_dbm_layers *layers = &run->options->layers;
     json_t *inputs;
-    TRY(document_pack(owner, &inputs, error, "{s:I, s:s, s:[]}", "count", (json_int_t)run->data.count,
-                      "data", checksum_format(dbm_data_checksum(&run->data)).text, "layers"));
+    TRY(document_pack(owner, &inputs, error, "{s:I, s:s, s:[]}", "count",
+                      (json_int_t)run->data.count, "data",
+                      checksum_format(dbm_data_checksum(&run->data)).text, "layers"));
     for (size_t i = 0; i < layers->depth; i++)
         TRY(document_append(json_object_get(inputs, "layers"),
                             json_pack("[i, i]", (int)layers->sizes[i], (int)layers->fields[i]),
@@ -77,7 +78,7 @@ static heed_status start_run(arena *owner, training_run *run, const heed_runtime
                data->name);
     TRY(dbm_model_create(owner, data->height, data->width, &options->layers, classes, &run->model,
                          error));
-    dbm_model_initialise(&run->model, (float)options->recipe.initial_bias, options->recipe.seed);
+    dbm_model_initialise(&run->model, &options->recipe);
     run->checkpoint = beside(options->out, "checkpoint");
     run->history.curve = ARENA_NEW(owner, dbm_epoch_summary, all_epochs(run));
     TRY(arena_check(owner, error));
@@ -137,7 +138,8 @@ static heed_status finish(const training_run *run, const char *path, heed_error 
 
 static heed_status train_rest(training_run *run, const heed_runtime *runtime, heed_error *error) {
     const char *out = run->options->out;
-    const dbm_greedy plan = {&run->model, &run->data, &run->options->recipe, runtime, on_epoch, run};
+    const dbm_greedy plan = {&run->model, &run->data, &run->options->recipe,
+                             runtime,     on_epoch,   run};
     double cost = 0;
     for (size_t epoch = run->history.epochs; epoch < all_epochs(run); epoch++)
         cost += cost_of(run, epoch);

@@ -36,11 +36,12 @@ Test(dbm_command, generated_sets_agree_with_their_ground_truth) {
 
 Test(dbm_command, mnist_is_read_gzipped_or_not) {
     const char *mnist = shared_data("mnist");
-    shell_ok("mkdir plain cut && cp %s/t10k* plain && cp plain/* cut && gunzip plain/* && "
-             "chmod u+w cut/* && truncate -s -4 cut/t10k-labels* && "
-             "heed dbm data mnist --mnist %s --out a && heed dbm data mnist --mnist plain --out b && "
-             "diff -r a b",
-             mnist, mnist);
+    shell_ok(
+        "mkdir plain cut && cp %s/t10k* plain && cp plain/* cut && gunzip plain/* && "
+        "chmod u+w cut/* && truncate -s -4 cut/t10k-labels* && "
+        "heed dbm data mnist --mnist %s --out a && heed dbm data mnist --mnist plain --out b && "
+        "diff -r a b",
+        mnist, mnist);
     python("grey = np.fromfile('plain/t10k-images-idx3-ubyte', np.uint8, offset=16)\n"
            "assert (np.load('a/images.npy').ravel() == (grey / 255 > 0.5)).all()\n"
            "assert list(np.load('a/labels.npy')[:5]) == [7, 2, 1, 0, 4]");
@@ -50,29 +51,32 @@ Test(dbm_command, mnist_is_read_gzipped_or_not) {
 
 Test(dbm_command, files_score_as_the_named_set_does) {
     shell_ok("heed dbm %s && heed dbm data multi-shapes --count 50 --out =scenes", TRAIN);
-    shell_ok("heed dbm evaluate m.safetensors --data multi-shapes --count 50 --spotlight > a.csv && "
-             "heed dbm evaluate m.safetensors --data =scenes --spotlight --out b.csv && "
-             "test \"$(cut -d, -f2- a.csv)\" = \"$(cut -d, -f2- b.csv)\"");
+    shell_ok(
+        "heed dbm evaluate m.safetensors --data multi-shapes --count 50 --spotlight > a.csv && "
+        "heed dbm evaluate m.safetensors --data =scenes --spotlight --out b.csv && "
+        "test \"$(cut -d, -f2- a.csv)\" = \"$(cut -d, -f2- b.csv)\"");
     ASSERT_CONTAINS(read_text(scratch("a.csv")),
                     "data,model,attention,cycles,class_error,reconstruction_error,");
     ASSERT_CONTAINS(read_text(scratch("b.csv")), "'=scenes");
-    ASSERT_CONTAINS(shell_ok("heed dbm evaluate m.safetensors --data =scenes/images.npy --cycles 3"),
-                    ",rrf-2,none,3,,0.");
+    ASSERT_CONTAINS(
+        shell_ok("heed dbm evaluate m.safetensors --data =scenes/images.npy --cycles 3"),
+        ",rrf-2,none,3,,0.");
 }
 
 /* Weights of ±40 copy the image into the hidden layer, so the scores are known. The first object
  * is class 0 and the second class 1, and the label is 1 if the last pixel is on. */
 Test(dbm_command, scores_count_the_best_object_or_the_spotlit_one) {
-    python("import json, os\nfrom safetensors.numpy import save_file\n"
-           "label = np.zeros((4, 2)); label[3, 1] = 9\n"
-           "tensors = {'layer1.weight': np.full((4, 1, 1), 80), 'layer1.up_bias': np.full(4, -40),\n"
-           "  'layer0.down_bias': np.full(4, -40), 'labels.weight': label, 'labels.bias': [1, 0]}\n"
-           "layout = {'image': [2, 2], 'layers': [{'size': 2, 'field': 1}], 'classes': 2}\n"
-           "save_file({k: np.float32(v) for k, v in tensors.items()}, 'm',\n"
-           "  {'format': 'heed-dbm', 'version': '1', 'layout': json.dumps(layout)})\n"
-           "objects = np.array([[1, 0, 0, 0], [0, 1, 1, 1]]).reshape(1, 2, 2, 2)\n"
-           "os.mkdir('d'); np.save('d/objects', objects); np.save('d/images', objects.max(1))\n"
-           "np.save('d/labels', [[0, 1]])");
+    python(
+        "import json, os\nfrom safetensors.numpy import save_file\n"
+        "label = np.zeros((4, 2)); label[3, 1] = 9\n"
+        "tensors = {'layer1.weight': np.full((4, 1, 1), 80), 'layer1.up_bias': np.full(4, -40),\n"
+        "  'layer0.down_bias': np.full(4, -40), 'labels.weight': label, 'labels.bias': [1, 0]}\n"
+        "layout = {'image': [2, 2], 'layers': [{'size': 2, 'field': 1}], 'classes': 2}\n"
+        "save_file({k: np.float32(v) for k, v in tensors.items()}, 'm',\n"
+        "  {'format': 'heed-dbm', 'version': '1', 'layout': json.dumps(layout)})\n"
+        "objects = np.array([[1, 0, 0, 0], [0, 1, 1, 1]]).reshape(1, 2, 2, 2)\n"
+        "os.mkdir('d'); np.save('d/objects', objects); np.save('d/images', objects.max(1))\n"
+        "np.save('d/labels', [[0, 1]])");
     const char *command = "heed dbm evaluate m --data d --cycles 0";
     ASSERT_CONTAINS(shell_ok("%s", command), "none,0,0,0.25,");
     ASSERT_CONTAINS(shell_ok("%s --strength 1 --radius 9", command), "spotlight,0,1,0.75,");
@@ -116,7 +120,8 @@ Test(dbm_command, bad_usage_has_status_2) {
     shell_ok("heed dbm %s", TRAIN);
     assert_refused("train --data shapes --out x --epochs 0", 2, "epochs must be from 1");
     assert_refused("train --data shapes --out x --layers 9 --fields 21", 2, "does not fit");
-    assert_refused("train --data shapes --out x --layers 9,9 --fields 3", 2, "each of the 2 layers");
+    assert_refused("train --data shapes --out x --layers 9,9 --fields 3", 2,
+                   "each of the 2 layers");
     assert_refused("evaluate m.safetensors --data shapes --zeta 0.5", 2, "zeta must be from 1");
     assert_refused("evaluate m.safetensors --data shapes --zeta 2,2", 2, "too many");
     assert_refused("evaluate m.safetensors --data shapes --cycles 5,1", 2, "ascending");
@@ -139,16 +144,18 @@ Test(dbm_command, models_are_never_overwritten_and_damage_is_found) {
 Test(dbm_command, a_study_writes_everything_once_and_can_be_checked) {
     const char *study = "study shapes --out s --epochs 1 --seeds 2 --training-count 100 "
                         "--validation-count 2 --count 10";
-    shell_ok("heed dbm %s && cd s/figures && ls errors.pdf clutter.svg settling.gif data.png", study);
+    shell_ok("heed dbm %s && cd s/figures && ls errors.pdf clutter.svg settling.gif data.png",
+             study);
     shell_ok("heed dbm evaluate s/models/seed-1/plain.safetensors --data multi-shapes --count 10 "
              "--seed 1 | grep -vFxf s/models/seed-1/scores.csv | cmp - /dev/null");
-    python("import csv\n"
-           "def errors(path):\n"
-           "    return {tuple(row[:4]): float(row[5]) for row in list(csv.reader(open(path)))[1:]}\n"
-           "mean = errors('s/scores.csv')\n"
-           "a, b = (errors(f's/models/seed-{i}/scores.csv') for i in (0, 1))\n"
-           "assert len(mean) == 30 and {key[1] for key in mean} == {'plain', 'plain-2', 'rrf'}\n"
-           "assert all(abs(mean[key] - (a[key] + b[key]) / 2) < 1e-9 for key in mean)");
+    python(
+        "import csv\n"
+        "def errors(path):\n"
+        "    return {tuple(row[:4]): float(row[5]) for row in list(csv.reader(open(path)))[1:]}\n"
+        "mean = errors('s/scores.csv')\n"
+        "a, b = (errors(f's/models/seed-{i}/scores.csv') for i in (0, 1))\n"
+        "assert len(mean) == 30 and {key[1] for key in mean} == {'plain', 'plain-2', 'rrf'}\n"
+        "assert all(abs(mean[key] - (a[key] + b[key]) / 2) < 1e-9 for key in mean)");
     ASSERT_CONTAINS(read_text(scratch("s/report.html")), "Three layers beat two");
     cr_assert_str_eq(shell("heed dbm %s", study).err, "");
     assert_refused(text_of("%s --count 11", study), 1, "was made with count 10, not 11");

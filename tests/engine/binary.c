@@ -29,7 +29,7 @@ static bit_matrix pack(const uint8_t *bytes, size_t columns) {
 Test(binary, banded_product_equals_plain_loops_bit_for_bit) {
     static const double DENSITIES[] = {0, 0.12, 1};
     const band weights = {random_floats(3 * (size_t)BLOCK_FLOATS, 1, 1), 1, 4};
-    float *bias = random_floats(WORD_BITS, 1, 2), *out = NEW(float, (size_t)ROWS * WORD_BITS);
+    float *bias = random_floats(WORD_BITS, 1, 2), *out = NEW(float, (size_t)ROWS *WORD_BITS);
     kernel_set sets[HEED_ISA_AVX512];
     for (size_t set = every_kernel_set(sets); set-- > 0;)
         for (size_t i = 0; i < COUNT_OF(DENSITIES); i++) {
@@ -56,7 +56,7 @@ static coactivity side_of(const kernel_set *kernels, const uint8_t *inputs, cons
 
 Test(binary, contrastive_step_matches_plain_loops) {
     enum { SIZE = ROWS * WORD_BITS };
-    const learning_rule rule = {0.1f, 0.5f, 0.01f};
+    const learning_rule rule = {0.1f, 0.5f, 0.01f, 0.02f};
     const uint8_t *inputs[] = {random_bytes(SIZE, 0.2, 1), random_bytes(SIZE, 0.3, 2)};
     const float *outputs[] = {random_floats(SIZE, 1, 3), random_floats(SIZE, 1, 4)};
     const bit_matrix links = pack(random_bytes(SIZE, 0.7, 5), WORD_BITS);
@@ -64,10 +64,12 @@ Test(binary, contrastive_step_matches_plain_loops) {
     for (size_t at = 0; at < BLOCK_FLOATS; at++) {
         const size_t input = at / WORD_BITS, output = at % WORD_BITS;
         float gradient = 0;
-        for (size_t row = 0; row < SIZE && bits_get(&links, input, output); row += WORD_BITS)
+        for (size_t row = 0; row < SIZE; row += WORD_BITS)
             gradient += (float)inputs[0][row + input] * outputs[0][row + output] -
                         (float)inputs[1][row + input] * outputs[1][row + output];
-        steps[at] = rule.momentum * steps[at] + rule.rate * gradient - rule.decay * weights[at];
+        steps[at] = rule.momentum * steps[at] + rule.rate * gradient - rule.decay * weights[at] -
+                    copysignf(rule.lasso, weights[at]);
+        steps[at] = bits_get(&links, input, output) ? steps[at] : 0;
         weights[at] += steps[at];
     }
     kernel_set sets[HEED_ISA_AVX512];

@@ -8,11 +8,12 @@ static void assert_matches(const float *actual, const char *name) {
     size_t count;
     const float *expected = load_floats(answer(text_of("dbm/rbm-%s.npy", name)), &count);
     for (size_t i = 0; i < count; i++)
-        cr_assert(fabsf(actual[i] - expected[i]) < 2e-6 + 3e-7 * fabsf(expected[i]), "%s %zu", name, i);
+        cr_assert(fabsf(actual[i] - expected[i]) < 2e-6 + 3e-7 * fabsf(expected[i]), "%s %zu", name,
+                  i);
 }
 
 Test(dbm_training, an_epoch_with_a_short_last_batch_matches_autograd) {
-    const heed_dbm_recipe recipe = {HEED_DBM_CD, 1, 1, 70, 0.1, 1, 0.5, 0.01};
+    const heed_dbm_recipe recipe = {HEED_DBM_CD, 1, 1, 70, 0.1, 1, 0.5, 0.01, .lasso = 0.02};
     npy_array bytes;
     ASSERT_OK(npy_open(test_arena, answer("dbm/rbm-examples.npy"), &bytes, &test_error));
     const size_t pixels = bytes.shape.sizes[1];
@@ -42,7 +43,7 @@ static heed_dbm_training small_training(const char *out, heed_dbm_method method)
     training.layers = (heed_dbm_layers){3, {22, 13, 100}, {5, 11}};
     training.data.count = 530;
     training.data.side = 14;
-    training.recipe = (heed_dbm_recipe){method, 2, 2, 100, 0.1, 0.5, 0.5, 1e-4, -2};
+    training.recipe = (heed_dbm_recipe){method, 2, 2, 100, 0.1, 0.5, 0.5, 1e-4, -2, 0.1, 1e-4};
     training.out = scratch(out);
     return training;
 }
@@ -61,7 +62,8 @@ Test(dbm_training, models_and_scores_are_the_same_at_1_2_and_7_threads) {
             trial.data.count = 61;
             trial.attention = (heed_dbm_attention){{1, 2}, 2, 3, 5};
             ASSERT_OK(train(&training, THREADS[i]));
-            ASSERT_OK(heed_dbm_evaluate(&trial, &scores[i], &(heed_runtime){THREADS[i]}, &test_error));
+            ASSERT_OK(
+                heed_dbm_evaluate(&trial, &scores[i], &(heed_runtime){THREADS[i]}, &test_error));
             shell_ok("cmp %d-0 %s", method, training.out);
             cr_assert_arr_eq(scores[i].at, scores[0].at, sizeof scores->at);
         }
@@ -102,7 +104,7 @@ Test(dbm_training, a_resumed_run_equals_an_unbroken_one) {
     ASSERT_OK(train(&training, 1));
     ASSERT_OK(dbm_load(test_arena, training.out, &model, &run.history, &test_error));
     ASSERT_OK(dbm_data_open(test_arena, &training.data, &runtime, &data, &test_error));
-    dbm_model_initialise(&model, (float)training.recipe.initial_bias, 0);
+    dbm_model_initialise(&model, &training.recipe);
     memset(model.label_bias, 0, model.classes * sizeof(float));
     run.history.epochs = 0;
     const dbm_greedy plan = {&model, &data, &training.recipe, &runtime, stop_in_layer_2, &run};
@@ -110,7 +112,8 @@ Test(dbm_training, a_resumed_run_equals_an_unbroken_one) {
 
     const char *command = "heed dbm train --data shapes --side 14 --count 530 --layers 22,13,100 "
                           "--fields 5,11,0 --method persistent --steps 2 --epochs 2 --batch 100 "
-                          "--lr 0.1 --lr-final 0.5 --momentum 0.5 --decay 1e-4 --bias=-2 --out resumed";
+                          "--lr 0.1 --lr-final 0.5 --momentum 0.5 --decay 1e-4 --bias=-2 --spread "
+                          "0.1 --lasso 1e-4 --out resumed";
     ASSERT_CONTAINS(shell("%s --seed 1", command).err, "was made with");
     ASSERT_CONTAINS(shell("%s", command).err, "after 3 of 6 epochs");
     shell_ok("cmp whole resumed && cmp whole.curve.csv resumed.curve.csv");
@@ -125,8 +128,8 @@ Test(dbm_training, a_diverging_run_stops_and_keeps_its_last_good_state) {
 
     dbm_model kept, sound;
     dbm_history history;
-    ASSERT_OK(dbm_load(test_arena, scratch("model.last-good.safetensors"), &kept, &history,
-                       &test_error));
+    ASSERT_OK(
+        dbm_load(test_arena, scratch("model.last-good.safetensors"), &kept, &history, &test_error));
     cr_assert_eq(history.epochs, 1);
     training.recipe.epochs = 1;
     ASSERT_OK(train(&training, 1));
@@ -141,7 +144,7 @@ Test(dbm_training, both_methods_learn_to_classify_and_reconstruct) {
         training.layers = (heed_dbm_layers){2, {64, 64}};
         training.data.side = 12;
         training.data.count = 4000;
-        training.recipe = (heed_dbm_recipe){method, 1, 10, 20, 0.05, 0.1, 0.8, 1e-4, -2};
+        training.recipe = (heed_dbm_recipe){method, 1, 20, 10, 0.05, 0.1, 0, 1e-4, -2, 0.3};
         heed_dbm_trial trial = heed_dbm_trial_defaults(training.out, "shapes");
         heed_dbm_scores scores;
         trial.data.count = 300;

@@ -153,7 +153,8 @@ def write_updates(folder: Path) -> None:
     optimiser = torch.optim.SGD(groups, lr=0.1, momentum=0.5)
     for batch in torch.from_numpy(examples).double().split(70):
         optimiser.zero_grad()
-        torch.autograd.backward(free_energy(batch) - free_energy(torch.tensor(fantasy).double()))
+        gap = free_energy(batch) - free_energy(torch.tensor(fantasy).double())
+        torch.autograd.backward(gap + 0.02 * weights.abs().sum())
         optimiser.step()
     for name, values in {"weights": weights, "up": up, "down": down}.items():
         np.save(folder / f"rbm-{name}.npy", values.detach().numpy())

@@ -1,0 +1,258 @@
+"""Times heed's Deep Boltzmann Machine against batched PyTorch, interleaved, in one run.
+
+Usage: dbm.py SHAPES_STUDY MNIST_STUDY [--mnist DIR]. The studies supply trained models of the four
+architectures. heed is timed as a whole command, with its start-up, data and files. PyTorch is timed
+on the computation alone, after a warm-up.
+"""
+
+import argparse
+import csv
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file
+from torch import Tensor
+
+CYCLES = 50
+
+
+@dataclass
+class Link:
+    weights: Tensor  # (units below, units): dense, the form that PyTorch multiplies fastest
+    mask: Tensor | None
+    up_bias: Tensor
+    down_bias: Tensor
+
+
+@dataclass
+class Machine:
+    links: list[Link]
+    labels: Link  # from the labels up to the top layer
+    recipe: dict[str, float]
+    persistent: bool
+
+
+def expand(fields: Tensor, side: int, below: int) -> Tensor:
+    """(side², field, field) → (below², side²)."""
+    field = fields.shape[1]
+    origins = np.floor(np.linspace(0, below - field, side) + 0.5).astype(int)
+    dense = torch.zeros(below, below, side * side)
+    for unit, weights in enumerate(fields):
+        top, left = origins[unit // side], origins[unit % side]
+        dense[top : top + field, left : left + field, unit] = weights
+    return dense.flatten(0, 1)
+
+
+def load(path: Path) -> Machine:
+    tensors = load_file(path)
+    with safe_open(path, "pt") as file:  # type: ignore[no-untyped-call, unused-ignore]
+        layout, recipe = (json.loads(file.metadata()[key]) for key in ("layout", "recipe"))
+    links, below = [], layout["image"][0]
+    for level, layer in enumerate(layout["layers"], 1):
+        stored, side = tensors[f"layer{level}.weight"], layer["size"]
+        weights = expand(stored, side, below) if layer["field"] else stored.T.contiguous()
+        mask = (weights != 0).float() if 0 < layer["field"] < below else None
+        biases = tensors[f"layer{level}.up_bias"], tensors[f"layer{level - 1}.down_bias"]
+        links.append(Link(weights, mask, *biases))
+        below = side
+    label_weights = tensors["labels.weight"].T.contiguous()
+    labels = Link(label_weights, None, torch.empty(0), tensors["labels.bias"])
+    return Machine(links, labels, recipe, recipe["method"] == "persistent")
+
+
+def draw(probabilities: Tensor) -> Tensor:
+    """Several times faster than torch.bernoulli."""
+    return torch.rand_like(probabilities).lt_(probabilities)
+
+
+def draw_labels(link: Link, top: Tensor) -> Tensor:
+    chosen = torch.multinomial(down(link, top).softmax(1), 1)
+    return torch.zeros(len(top), len(link.down_bias)).scatter_(1, chosen, 1)
+
+
+def up(link: Link, below: Tensor) -> Tensor:
+    return torch.addmm(link.up_bias, below, link.weights)
+
+
+def down(link: Link, above: Tensor) -> Tensor:
+    return torch.addmm(link.down_bias, above, link.weights.T)
+
+
+def classify(machine: Machine, images: Tensor) -> Tensor:
+    """The sweep and the cycles of a three-layer model, with the image's input computed once."""
+    first, second, third = machine.links
+    image_input = up(first, images)
+    clamped_bias = image_input + second.down_bias
+    middle_bias = second.up_bias + third.down_bias
+    middle = draw(up(second, draw(image_input.sigmoid())).sigmoid_())
+    top_input = up(third, middle)
+    for _ in range(CYCLES):
+        low = draw(torch.addmm(clamped_bias, middle, second.weights.T).sigmoid_())
+        top = draw(top_input.sigmoid_())
+        middle_input = torch.addmm(middle_bias, low, second.weights).addmm_(top, third.weights.T)
+        middle = draw(middle_input.sigmoid_())
+        labels = draw_labels(machine.labels, top)
+        top_input = up(third, middle).addmm_(labels, machine.labels.weights)
+    return down(machine.labels, top_input.sigmoid_()).argmax(1)
+
+
+def train_layer(machine: Machine, level: int, images: Tensor, labels: Tensor) -> None:
+    """One epoch of heed's algorithm. The labels are more visible units of the top RBM."""
+    link, recipe, is_top = machine.links[level], machine.recipe, level == len(machine.links) - 1
+    groups = [link, machine.labels] if is_top else [link]
+    weights = torch.cat([group.weights for group in groups]).uniform_(-1, 1) * recipe["spread"]
+    mask = link.mask
+    if mask is not None and is_top:
+        mask = torch.cat([mask, torch.ones_like(machine.labels.weights)])
+    up_bias, down_bias = torch.full_like(link.up_bias, -4), torch.full((len(weights),), -4.0)
+    rbm = Link(weights, mask, up_bias, down_bias)
+    parameters = [weights, up_bias, down_bias]
+    velocities = [torch.zeros_like(parameter) for parameter in parameters]
+    rate, momentum, units = recipe["rate"], recipe["momentum"], len(link.weights)
+    chains = None
+    for block in torch.randperm(len(images)).split(2000):
+        examples = images[block]
+        for lower in machine.links[:level]:
+            examples = draw(up(lower, examples).sigmoid_())
+        if is_top:
+            examples = torch.cat([examples, labels[block]], 1)
+        for data in examples.split(int(recipe["batch"])):
+            positive = up(rbm, data).sigmoid_()
+            inputs = down(rbm, draw(positive) if chains is None else chains[: len(data)])
+            fantasy = draw(inputs.sigmoid())
+            if is_top:
+                chosen = torch.multinomial(inputs[:, units:].softmax(1), 1)
+                fantasy[:, units:].zero_().scatter_(1, chosen, 1)
+            negative = up(rbm, fantasy).sigmoid_()
+            chains = draw(negative) if machine.persistent else None
+            visible, hidden = torch.cat([data, fantasy]), torch.cat([positive, negative.neg_()])
+            step = rate / len(data)
+            velocities[0].addmm_(visible.T, hidden, beta=momentum, alpha=step)
+            velocities[0].add_(weights, alpha=-rate * recipe["decay"])
+            if level == 0 and recipe["lasso"]:
+                velocities[0].add_(weights.sign(), alpha=-rate * recipe["lasso"])
+            if mask is not None:
+                velocities[0].mul_(mask)
+            velocities[1].mul_(momentum).add_(hidden.sum(0), alpha=step)
+            velocities[2].mul_(momentum).add_((data - fantasy).sum(0), alpha=step)
+            for parameter, velocity in zip(parameters, velocities, strict=True):
+                parameter.add_(velocity)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+class Race:
+    """One architecture on one data set."""
+
+    def __init__(self, options: argparse.Namespace, data: str, arch: str, scratch: Path) -> None:
+        self.options, self.data, self.arch, self.scratch = options, data, arch, scratch
+        self.model = getattr(options, f"{data}_study") / f"models/seed-0/{arch}.safetensors"
+        self.machine = load(self.model)
+
+    def heed(self, *arguments: object) -> str:
+        options = self.options
+        command = [options.heed, "dbm", *arguments, "--quiet", "--threads", options.threads]
+        command += ["--kernels", options.kernels]
+        command += ["--mnist", options.mnist] if options.mnist else []
+        return subprocess.check_output([str(word) for word in command], text=True)
+
+    def arrays(self, name: str, split: str, count: int) -> tuple[Path, Tensor, Tensor]:
+        folder = self.scratch / f"{name}-{split}-{count}"
+        self.heed("data", name, "--split", split, "--count", count, "--out", folder)
+        images, labels = (np.load(folder / f"{part}.npy") for part in ("images", "labels"))
+        return folder, torch.tensor(images).flatten(1).float(), torch.tensor(labels).long()
+
+    def report(self, work: str, amount: int, ours: list[float], theirs: list[float]) -> None:
+        rates = [amount / statistics.median(times) for times in (ours, theirs)]
+        print(
+            f"| {work} | {self.data} {self.arch} | {rates[0]:,.0f} | {rates[1]:,.0f} "
+            f"| {rates[0] / rates[1]:.1f}× |",
+            flush=True,
+        )
+
+    def gibbs(self, count: int) -> None:
+        folder, images, labels = self.arrays(f"{self.data}-clutter", "test", count)
+        command = ["evaluate", self.model, "--data", folder, "--cycles", CYCLES]
+        blocks = images.split(500)  # the fastest size
+        answers: list[Tensor] = []
+        classify(self.machine, blocks[0])
+        ours, theirs = [], []
+        for _ in range(self.options.repeats):
+            ours.append(seconds(lambda: self.heed(*command)))
+            answers.clear()
+            theirs.append(
+                seconds(lambda: answers.extend(classify(self.machine, b) for b in blocks))
+            )
+        error = float(next(csv.DictReader(self.heed(*command).splitlines()))["class_error"])
+        peer_error = float((torch.cat(answers) != labels).float().mean())
+        if abs(error - peer_error) > 4 * (0.5 / count) ** 0.5:
+            sys.exit(f"{self.model}: heed's error is {error}, but PyTorch's is {peer_error}")
+        self.report(f"Gibbs cycles, {count:,} chains", count * CYCLES, ours, theirs)
+
+    def training(self, count: int) -> None:
+        """heed runs several epochs, as it pays for start-up and files. PyTorch's are all alike."""
+        epochs, depth = self.options.epochs, len(self.machine.links)
+        _, images, labels = self.arrays(self.data, "train", count)
+        one_hot = torch.eye(len(self.machine.labels.down_bias))[labels]
+        out = self.scratch / "model.safetensors"
+        command = ["train", "--data", self.data, "--count", count, "--arch", self.arch]
+
+        def train_peer(size: int) -> None:
+            for level in range(depth):
+                train_layer(self.machine, level, images[:size], one_hot)
+
+        train_peer(500)
+        ours, theirs = [], []
+        for _ in range(self.options.repeats):
+            out.unlink(missing_ok=True)
+            ours.append(seconds(lambda: self.heed(*command, "--epochs", epochs, "--out", out)))
+            theirs.append(epochs * seconds(lambda: train_peer(count)))
+        self.report(f"Training, {count:,} images", count * depth * epochs, ours, theirs)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shapes_study", type=Path)
+    parser.add_argument("mnist_study", type=Path)
+    parser.add_argument("--mnist", type=Path, help="a folder of IDX files")
+    parser.add_argument("--heed", default="build/heed")
+    parser.add_argument("--kernels", default="best")
+    parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+    parser.add_argument("--chains", type=int, nargs="*", default=[100, 5000])
+    parser.add_argument("--images", type=int, nargs="*", default=[30000])
+    parser.add_argument("--epochs", type=int, default=8)
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    torch.set_num_threads(options.threads)
+    torch.set_flush_denormal(True)
+    print("| Work | Model | heed, per second | PyTorch | Ratio |\n|---|---|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as scratch, torch.inference_mode():
+        races = [
+            Race(options, data, arch, Path(scratch))
+            for data in ("shapes", "mnist")
+            for arch in ("plain", "rrf")
+        ]
+        for count in options.chains:
+            for race in races:
+                race.gibbs(count)
+        for count in options.images:
+            for race in races:
+                race.training(count)
+
+
+if __name__ == "__main__":
+    main()
