@@ -7,8 +7,9 @@
 
 #include "engine/kernels/table.h"
 #include "engine/kernels/vector.h"
+#include "engine/numbers.h"
 
-enum { WORD_VECTORS = WORD_BITS / LANES };
+enum { WORD_VECTORS = WORD_BITS / LANES, SLAB_WORDS = 4 };
 
 /* Writes whole groups, whatever the count, so that most words take the same branches. */
 ALWAYS_INLINE void list_word(uint64_t mask, size_t first_column, uint16_t *columns) {
@@ -45,7 +46,7 @@ ALWAYS_INLINE void add_selected(floats sums[WORD_VECTORS], float sign, const ind
     }
 }
 
-static void binary_multiply(const index_lists *in, band weights, word_rows start, word_rows out) {
+ALWAYS_INLINE void multiply_slab(const index_lists *in, band weights, word_rows start, word_rows out) {
     for (size_t row = 0; row < in->rows; row++) {
         floats sums[WORD_VECTORS];
         UNROLLED
@@ -56,6 +57,19 @@ static void binary_multiply(const index_lists *in, band weights, word_rows start
         for (size_t i = 0; i < WORD_VECTORS; i++)
             store(out.data + row * out.stride + i * LANES, sums[i]);
     }
+}
+
+/* A slab of weights stays in the L1 cache while it serves every row. */
+static void binary_multiply(const index_lists *in, band weights, word_rows start, word_rows out) {
+    const index_lists lists = *in; /* a copy, which the stores cannot alias */
+    do {
+        const band slab = {weights.weights, weights.first,
+                           min_size(weights.first + SLAB_WORDS, weights.end)};
+        multiply_slab(&lists, slab, start, out);
+        weights.weights += (slab.end - slab.first) * WORD_BITS * WORD_BITS;
+        weights.first = slab.end;
+        start = out;
+    } while (weights.first < weights.end);
 }
 
 ALWAYS_INLINE void add_coactivity(floats sums[WORD_VECTORS], float sign, coactivity side,

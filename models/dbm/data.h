@@ -5,7 +5,7 @@
 #include "models/dbm/model.h"
 
 /* Chosen on validation draws; docs/dbm.md gives the rule. */
-enum { DBM_SHAPES_CLUTTER = 32, DBM_MNIST_CLUTTER = 56 };
+enum { DBM_SHAPES_CLUTTER = 40, DBM_MNIST_CLUTTER = 56 };
 
 typedef struct {
     const char *name;

@@ -1,6 +1,6 @@
 #include "models/dbm/design.h"
 
-const char *const DBM_VARIANT_NAMES[] = {"rrf-zero-bias", "rrf", "plain-2", "plain"};
+const char *const DBM_VARIANT_NAMES[] = {"rrf-zero-bias", "rrf", "plain-no-lasso", "plain-2", "plain"};
 
 // clang-format off
 #define SWEPT(condition) {(condition), DBM_SWEEP}
@@ -51,6 +51,8 @@ static const dbm_claim SHAPES_CLAIMS[] = {
      DBM_CLASS_ERROR, DBM_BELOW, SETTLED(CLUTTER_RRF), SWEPT(CLUTTER_RRF)},
     {"In clutter, recurrence barely helps the plain model", "fails completely",
      DBM_CLASS_ERROR, DBM_BARELY_BELOW, SETTLED(CLUTTER_PLAIN), SWEPT(CLUTTER_PLAIN)},
+    {"The same for a plain model trained without L1 decay", "fails completely",
+     DBM_CLASS_ERROR, DBM_BARELY_BELOW, SETTLED(NO_LASSO_CLUTTER), SWEPT(NO_LASSO_CLUTTER)},
     {"In clutter, the RRF model beats the plain one", "decidedly",
      DBM_CLASS_ERROR, DBM_BELOW, SETTLED(CLUTTER_RRF), SETTLED(CLUTTER_PLAIN)},
     {"In clutter, suppression helps further", "yes",
@@ -95,7 +97,7 @@ const dbm_design DBM_DESIGNS[] = {
     [HEED_DBM_SHAPES] = {
         "Object-based attention in a Deep Boltzmann Machine: shapes",
         "The shapes' outlines are those of Klaus Greff's Binding, which credits David Reichert.",
-        {"shapes", "multi-shapes", "shapes-clutter"}, .chance = 2.0 / 3, .clutter_step = 8,
+        {"shapes", "multi-shapes", "shapes-clutter"}, .chance = 2.0 / 3, .clutter_step = 10,
         .conditions = {
             SHARED_CONDITIONS("shapes", "shapes-clutter", "multi-shapes"),
             [MULTI_PLAIN] = {"multi-shapes", DBM_PLAIN},
@@ -106,6 +108,8 @@ const dbm_design DBM_DESIGNS[] = {
             [FROM_LAYER_1] = {"multi-shapes", DBM_RRF, .model = "rrf-from-layer-1", .level = 1},
             [FROM_LAYER_2] = {"multi-shapes", DBM_RRF, .model = "rrf-from-layer-2", .level = 2},
             [WITHOUT_TOP] = {"multi-shapes", DBM_RRF, .model = "rrf-without-top", .removed = 1},
+            [NO_LASSO_MULTI] = {"multi-shapes", DBM_NO_LASSO},
+            [NO_LASSO_CLUTTER] = {"shapes-clutter", DBM_NO_LASSO},
         },
         .claims = SHAPES_CLAIMS,
     },

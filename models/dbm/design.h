@@ -5,7 +5,7 @@
 #include <heed/dbm.h>
 
 /* The models that a study trains, slowest first, so that threads finish together. */
-typedef enum { DBM_ZERO_BIAS, DBM_RRF, DBM_PLAIN_2, DBM_PLAIN, DBM_VARIANTS } dbm_variant;
+typedef enum { DBM_ZERO_BIAS, DBM_RRF, DBM_NO_LASSO, DBM_PLAIN_2, DBM_PLAIN, DBM_VARIANTS } dbm_variant;
 
 typedef enum { DBM_NO_ATTENTION, DBM_SUPPRESSION, DBM_SPOTLIGHT } dbm_mechanism;
 
@@ -26,6 +26,8 @@ typedef enum {
     FROM_LAYER_1 = DBM_MAIN_CONDITIONS,
     FROM_LAYER_2,
     WITHOUT_TOP,
+    NO_LASSO_MULTI,
+    NO_LASSO_CLUTTER,
     BLANK_RRF,
     ZERO_BIAS_BLANK,
     ZERO_BIAS_CLEAN,

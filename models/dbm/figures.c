@@ -59,15 +59,17 @@ static heed_status draw_settling(const dbm_study *study, heed_error *error) {
 
 /* A model and mechanism look the same in every chart. */
 static void write_style(FILE *script, const dbm_condition *condition, bool keyed) {
-    static const char *const COLOURS[] = {CHART_GREY, CHART_ORANGE, CHART_GREY,
-                                          CHART_BLUE, CHART_GREEN,  CHART_PURPLE};
-    static const char *const SUFFIXES[] = {"", " + suppression", " + spotlight"};
-    static const int MARKS[] = {6, 7, 4, 5, 9, 13};
-    const size_t look =
-        condition->mechanism ? DBM_VARIANTS + condition->mechanism - 1 : condition->variant;
-    fprintf(script, " linecolor %s linewidth 1.5 pointtype %d pointsize 0.6 title '%s%s', ",
-            COLOURS[look], MARKS[look], keyed ? DBM_VARIANT_NAMES[condition->variant] : "",
-            keyed ? SUFFIXES[condition->mechanism] : "");
+    static const struct {
+        const char *colour, *name;
+        int mark;
+    } LOOKS[DBM_VARIANTS][DBM_SPOTLIGHT + 1] = {
+        [DBM_PLAIN] = {{CHART_BLUE, "plain", 5}},
+        [DBM_PLAIN_2] = {{CHART_GREY, "plain, two layers", 4}},
+        [DBM_RRF] = {{CHART_ORANGE, "RRF", 7}, {CHART_GREEN, "RRF + suppression", 9}, {CHART_PURPLE, "RRF + spotlight", 13}},
+    };
+    const size_t model = condition->variant, way = condition->mechanism;
+    fprintf(script, " linecolor %s linewidth 1.5 pointtype %d pointsize 0.6 title '%s', ",
+            LOOKS[model][way].colour, LOOKS[model][way].mark, keyed ? LOOKS[model][way].name : "");
 }
 
 static void write_point(FILE *script, double x, heed_dbm_estimate y) {

@@ -60,7 +60,7 @@ static heed_status run_bench(session *work, const bench *ready, heed_dbm_scores 
 
 static void list_candidates(dbm_mechanism mechanism, dbm_tuning *tuning) {
     static const double ZETAS[] = {1, 1.5, 2, 3, 5};
-    static const double STRENGTHS[] = {4, 8, 16, 32}, RADII[] = {6, 9, 12, 16};
+    static const double STRENGTHS[] = {8, 12, 16, 24}, RADII[] = {8, 10, 12, 16};
     _Static_assert(COUNT_OF(ZETAS) * COUNT_OF(ZETAS) <= DBM_MOST_CANDIDATES, "too many to hold");
     for (size_t i = 0; mechanism == DBM_SUPPRESSION && i < COUNT_OF(ZETAS); i++)
         for (size_t j = 0; j < COUNT_OF(ZETAS); j++)

@@ -11,28 +11,24 @@ static const heed_dbm_layers LAYERS[][HEED_DBM_RRF + 1] = {
     [HEED_DBM_MNIST] = {{3, {500, 500, 2000}}, {2, {500, 2500}}, {3, {28, 28, 43}, {7, 13, 26}}},
 };
 
-/* Chosen on validation draws, for models without fields and with them. */
+/* Chosen on validation draws. */
 // clang-format off
-static const heed_dbm_recipe RECIPES[][2] = {
-    [HEED_DBM_SHAPES] = {
-        {HEED_DBM_CD, .steps = 1, .epochs = 15, .batch = 100, .rate = 0.05, .final_share = 0.1,
-         .momentum = 0.9, .decay = 1e-3, .initial_bias = -4, .spread = 0.2, .lasso = 4e-4},
-        {HEED_DBM_CD, .steps = 1, .epochs = 30, .batch = 100, .rate = 0.05, .final_share = 0.1,
-         .momentum = 0.9, .decay = 1e-4, .initial_bias = -4, .spread = 0.1},
-    },
-    [HEED_DBM_MNIST] = {
-        {HEED_DBM_PERSISTENT, .steps = 1, .epochs = 15, .batch = 100, .rate = 0.2,
-         .final_share = 0.05, .decay = 1e-4, .initial_bias = -4, .spread = 0.1},
-        {HEED_DBM_PERSISTENT, .steps = 1, .epochs = 15, .batch = 100, .rate = 0.2,
-         .final_share = 0.05, .decay = 1e-4, .initial_bias = -4, .spread = 0.1},
-    },
-};
+static const heed_dbm_recipe PLAIN_SHAPES = {
+    HEED_DBM_CD, .steps = 1, .epochs = 15, .batch = 100, .rate = 0.05, .final_share = 0.1,
+    .momentum = 0.9, .decay = 5e-4, .initial_bias = -4, .spread = 0.2, .lasso = 5e-4};
+static const heed_dbm_recipe RRF_SHAPES = {
+    HEED_DBM_CD, .steps = 1, .epochs = 50, .batch = 100, .rate = 0.1, .final_share = 0.1,
+    .momentum = 0.9, .decay = 3e-4, .initial_bias = -4, .spread = 0.2};
+static const heed_dbm_recipe DIGITS = {
+    HEED_DBM_PERSISTENT, .steps = 1, .epochs = 12, .batch = 50, .rate = 0.1, .final_share = 0.05,
+    .decay = 1e-4, .initial_bias = -4, .spread = 0.1};
 // clang-format on
 
 heed_dbm_training heed_dbm_training_defaults(const char *source, heed_dbm_architecture layout) {
     const heed_dbm_subject subject = dbm_names_shapes(source) ? HEED_DBM_SHAPES : HEED_DBM_MNIST;
+    const heed_dbm_recipe *shapes = layout == HEED_DBM_RRF ? &RRF_SHAPES : &PLAIN_SHAPES;
     return (heed_dbm_training){heed_dbm_data_defaults(source, HEED_DBM_TRAIN),
-                               LAYERS[subject][layout], RECIPES[subject][layout == HEED_DBM_RRF]};
+                               LAYERS[subject][layout], subject == HEED_DBM_SHAPES ? *shapes : DIGITS};
 }
 
 static heed_status check_count(const char *name, size_t count, size_t most, heed_error *error) {

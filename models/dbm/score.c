@@ -5,7 +5,6 @@
 
 #include <gsl/gsl_statistics_float.h>
 #include <math.h>
-#include <string.h>
 
 static const double Z_95 = 1.959963984540054;
 
@@ -82,7 +81,7 @@ static void judge(const scoring *work, const workspace *own, outcome *outcomes) 
                 continue;
             result->squared_error = gap;
             if (work->labelled)
-                result->wrong = own->labels[row] != data->labels[image * data->per_image + object];
+                result->wrong = (float)(own->labels[row] != data->labels[image * data->per_image + object]);
         }
     }
 }
@@ -168,7 +167,7 @@ heed_status dbm_score(const dbm_decoder *decoder, const dbm_data *data, const he
     progress_finish(&work.meter);
     *scores = (heed_dbm_scores){data->name, .attention = name_attention(&trial->attention),
                                 .count = trial->cycle_count};
-    strcpy(scores->model, dbm_model_name(network->model).text);
+    snprintf(scores->model, sizeof scores->model, "%s", dbm_model_name(network->model).text);
     for (size_t i = 0; i < trial->cycle_count; i++)
         scores->at[i] = summarise(work.outcomes + i * data->count, data->count, trial->cycles[i]);
     return HEED_OK;
