@@ -58,6 +58,18 @@ void lists_fill(const kernel_set *kernels, index_lists *lists, const bit_matrix 
     kernels->vector->list_bits(bits->masks, bits->stride, lists);
 }
 
+change_log changes_create(arena *owner, size_t rows, size_t words) {
+    change_log log = {bits_create(owner, rows, words), lists_create(owner, rows, words)};
+    log.lists.signs = ARENA_NEW(owner, float, WORD_BITS *rows *words + LIST_SLACK);
+    return log;
+}
+
+void changes_note(const kernel_set *kernels, change_log *log, const bit_matrix *bits) {
+    log->lists.rows = bits->rows;
+    log->lists.words = bits->words;
+    kernels->vector->list_changes(bits->masks, log->before.masks, bits->stride, &log->lists);
+}
+
 size_t bands_allocate(arena *owner, band *bands, size_t count) {
     size_t size = 0;
     for (size_t i = 0; i < count; i++)

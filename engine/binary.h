@@ -46,6 +46,17 @@ index_lists lists_create(arena *owner, size_t rows, size_t words);
 
 void lists_fill(const kernel_set *kernels, index_lists *lists, const bit_matrix *bits);
 
+/* A matrix's changes from one call of changes_note to the next. */
+typedef struct {
+    bit_matrix before;
+    index_lists lists;
+} change_log;
+
+/* For a matrix that bits_create made with these sizes. Check the arena before use. */
+change_log changes_create(arena *owner, size_t rows, size_t words);
+
+void changes_note(const kernel_set *kernels, change_log *log, const bit_matrix *bits);
+
 /* How many columns of a row are on. */
 static inline size_t lists_count(const index_lists *lists, size_t row) {
     return lists->starts[(row + 1) * lists->words] - lists->starts[row * lists->words];

@@ -11,48 +11,74 @@
 
 enum { WORD_VECTORS = WORD_BITS / LANES, SLAB_WORDS = 4 };
 
-/* Writes whole groups, whatever the count, so that most words take the same branches. */
-ALWAYS_INLINE void list_word(uint64_t mask, size_t first_column, uint16_t *columns) {
+/* Writes whole groups, whatever the count, so that most words take the same branches. `signs` may
+ * be NULL; `state` tells them. */
+ALWAYS_INLINE void list_word(uint64_t mask, uint64_t state, size_t first_column, uint16_t *columns,
+                             float *signs) {
+    static const float SIGNS[] = {-1, 1};
     do {
         UNROLLED
-        for (size_t i = 0; i < LIST_SLACK; i++, mask &= mask - 1)
-            *columns++ = (uint16_t)(first_column + (size_t)__builtin_ctzll(mask | 1ULL << 63));
+        for (size_t i = 0; i < LIST_SLACK; i++, mask &= mask - 1) {
+            const size_t bit = (size_t)__builtin_ctzll(mask | 1ULL << 63);
+            *columns++ = (uint16_t)(first_column + bit);
+            if (signs)
+                *signs++ = SIGNS[state >> bit & 1];
+        }
     } while (mask);
 }
 
-static void list_bits(const uint64_t *masks, size_t stride, index_lists *lists) {
-    uint32_t *start = lists->starts, listed = 0;
-    for (size_t row = 0; row < lists->rows; row++)
-        for (size_t word = 0; word < lists->words; word++) {
-            const uint64_t mask = masks[word * stride + row];
-            list_word(mask, word * WORD_BITS, lists->columns + listed);
-            *start++ = listed;
+/* With `before`, lists changes. */
+ALWAYS_INLINE void list_rows(const uint64_t *masks, uint64_t *before, size_t stride,
+                             index_lists lists) {
+    uint32_t listed = 0;
+    for (size_t row = 0; row < lists.rows; row++)
+        for (size_t word = 0, at = row; word < lists.words; word++, at += stride) {
+            const uint64_t state = masks[at], mask = before ? state ^ before[at] : state;
+            list_word(mask, state, word * WORD_BITS, lists.columns + listed,
+                      before ? lists.signs + listed : NULL);
+            if (before)
+                before[at] = state;
+            *lists.starts++ = listed;
             listed += (uint32_t)__builtin_popcountll(mask);
         }
-    *start = listed;
+    *lists.starts = listed;
 }
 
-/* sums += sign · the rows of `terms` that one row of `in` selects. */
-ALWAYS_INLINE void add_selected(floats sums[WORD_VECTORS], float sign, const index_lists *in,
+static void list_bits(const uint64_t *masks, size_t stride, index_lists *lists) {
+    list_rows(masks, NULL, stride, *lists);
+}
+
+__attribute__((nonnull)) static void list_changes(const uint64_t *masks, uint64_t *before,
+                                                  size_t stride, index_lists *lists) {
+    list_rows(masks, before, stride, *lists);
+}
+
+typedef enum { SUBTRACT = -1, AS_LISTED, ADD } term_sign;
+
+/* Adds or subtracts the rows of `terms` that one row of `in` selects. */
+ALWAYS_INLINE void add_selected(floats sums[WORD_VECTORS], term_sign sign, const index_lists *in,
                                 size_t row, band terms) {
     const uint32_t *starts = in->starts + row * in->words;
-    const uint16_t *end = in->columns + starts[terms.end];
-    for (const uint16_t *column = in->columns + starts[terms.first]; column < end; column++) {
-        const float *term = terms.weights + (*column - terms.first * WORD_BITS) * WORD_BITS;
+    for (size_t entry = starts[terms.first], end = starts[terms.end]; entry < end; entry++) {
+        const float factor = sign == AS_LISTED ? in->signs[entry] : (float)sign;
+        const float *term =
+            terms.weights + (in->columns[entry] - terms.first * WORD_BITS) * WORD_BITS;
         __asm__("" : "+r"(term)); /* one base register: indexed loads split in two on Intel */
         UNROLLED
         for (size_t i = 0; i < WORD_VECTORS; i++)
-            sums[i] += sign * load(term + i * LANES);
+            sums[i] += factor * load(term + i * LANES);
     }
 }
 
-ALWAYS_INLINE void multiply_slab(const index_lists *in, band weights, word_rows start, word_rows out) {
-    for (size_t row = 0; row < in->rows; row++) {
+/* `in` is a copy, which the stores cannot alias. */
+ALWAYS_INLINE void multiply_rows(index_lists in, term_sign sign, band weights, word_rows start,
+                                 word_rows out) {
+    for (size_t row = 0; row < in.rows; row++) {
         floats sums[WORD_VECTORS];
         UNROLLED
         for (size_t i = 0; i < WORD_VECTORS; i++)
             sums[i] = load(start.data + row * start.stride + i * LANES);
-        add_selected(sums, 1, in, row, weights);
+        add_selected(sums, sign, &in, row, weights);
         UNROLLED
         for (size_t i = 0; i < WORD_VECTORS; i++)
             store(out.data + row * out.stride + i * LANES, sums[i]);
@@ -61,18 +87,22 @@ ALWAYS_INLINE void multiply_slab(const index_lists *in, band weights, word_rows 
 
 /* A slab of weights stays in the L1 cache while it serves every row. */
 static void binary_multiply(const index_lists *in, band weights, word_rows start, word_rows out) {
-    const index_lists lists = *in; /* a copy, which the stores cannot alias */
     do {
         const band slab = {weights.weights, weights.first,
                            min_size(weights.first + SLAB_WORDS, weights.end)};
-        multiply_slab(&lists, slab, start, out);
+        multiply_rows(*in, ADD, slab, start, out);
         weights.weights += (slab.end - slab.first) * WORD_BITS * WORD_BITS;
         weights.first = slab.end;
         start = out;
     } while (weights.first < weights.end);
 }
 
-ALWAYS_INLINE void add_coactivity(floats sums[WORD_VECTORS], float sign, coactivity side,
+static void binary_update(const index_lists *changes, band weights, float *products) {
+    const word_rows rows = {products, WORD_BITS};
+    multiply_rows(*changes, AS_LISTED, weights, rows, rows);
+}
+
+ALWAYS_INLINE void add_coactivity(floats sums[WORD_VECTORS], term_sign sign, coactivity side,
                                   size_t row) {
     add_selected(sums, sign, side.inputs, row,
                  (band){(float *)side.outputs, 0, side.inputs->words});
@@ -89,8 +119,8 @@ static void contrastive_step(coactivity positive, coactivity negative, learning_
         if (!links)
             continue;
         floats gradient[WORD_VECTORS] = {0};
-        add_coactivity(gradient, 1, positive, row);
-        add_coactivity(gradient, -1, negative, row);
+        add_coactivity(gradient, ADD, positive, row);
+        add_coactivity(gradient, SUBTRACT, negative, row);
         UNROLLED
         for (size_t i = 0; i < WORD_VECTORS; i++) {
             const size_t at = row * WORD_BITS + i * LANES;

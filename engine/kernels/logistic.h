@@ -5,10 +5,11 @@
 #include "engine/kernels/table.h"
 #include "engine/kernels/vector.h"
 
-static void add_suppressed(float *values, const float *terms, float factor, size_t count) {
+static void add_suppressed(const float *values, const float *terms, float factor, size_t count,
+                           float *out) {
     for (size_t i = 0; i < count; i += LANES) {
         const floats term = load(terms + i);
-        store(values + i, load(values + i) + choose(term < 0, factor * term, term));
+        store(out + i, load(values + i) + choose(term < 0, factor * term, term));
     }
 }
 

@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     uint16_t *columns;
     uint32_t *starts; /* (rows · words + 1): where each word of each row begins in `columns` */
+    float *signs; /* in a list of changes: 1 beside a column that came on, −1 if it went off */
     size_t rows, words;
 } index_lists;
 
@@ -97,13 +98,20 @@ typedef struct {
 
     /* masks (words, stride) → lists, whose rows and words are set. */
     void (*list_bits)(const uint64_t *masks, size_t stride, index_lists *lists);
+    /* The same for the bits that differ from `before`, with their signs. Updates `before`. */
+    void (*list_changes)(const uint64_t *masks, uint64_t *before, size_t stride,
+                         index_lists *lists);
     /* out (rows, 64) = start + in × weights. Each sum runs in the order of the columns. */
     void (*binary_multiply)(const index_lists *in, band weights, word_rows start, word_rows out);
+    /* products (rows, 64) += changes × weights. */
+    void (*binary_update)(const index_lists *changes, band weights, float *products);
     /* Steps along the gradient positive − negative. */
     void (*contrastive_step)(coactivity positive, coactivity negative, learning_rule rule,
                              weight_block block);
-    /* values += terms, with each negative term multiplied by `factor`. */
-    void (*add_suppressed)(float *values, const float *terms, float factor, size_t count);
+    /* out = values + terms, with each negative term multiplied by `factor`. `out` may be `values`.
+     */
+    void (*add_suppressed)(const float *values, const float *terms, float factor, size_t count,
+                           float *out);
     /* values ← 1 / (1 + exp(−values)). */
     void (*sigmoid)(float *values, size_t count);
     /* The same for values (rows, 64); then sets each bit of masks (rows) with that probability. */

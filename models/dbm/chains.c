@@ -53,18 +53,17 @@ dbm_chains dbm_chains_create(arena *owner, const dbm_network *network,
     const dbm_model *model = network->model;
     const dbm_link *links = network->links;
     const size_t word_floats = room * WORD_BITS;
-    dbm_chains chains = {network,
-                         *attention,
-                         seed,
-                         room,
-                         .image_input = ARENA_NEW(owner, float, links[1].upper_words *word_floats),
-                         .bottom_up = ARENA_NEW(owner, float, word_floats),
-                         .top_down = ARENA_NEW(owner, float, word_floats)};
+    dbm_chains chains = {network, *attention, seed, room,
+                         .total = ARENA_NEW(owner, float, word_floats)};
     for (size_t level = 0; level <= model->depth; level++) {
         const size_t words =
             level < model->depth ? links[level + 1].lower_words : links[level].upper_words;
         chains.states[level] = bits_create(owner, room, words);
         chains.lists[level] = lists_create(owner, room, words);
+        chains.changes[level] = changes_create(owner, room, words);
+        chains.bottom_up[level] = ARENA_NEW(owner, float, level > 0 ? words * word_floats : 0);
+        chains.top_down[level] =
+            ARENA_NEW(owner, float, level < model->depth ? words * word_floats : 0);
         if (attention->spotlight_strength > 0 && is_spotlit(model, level))
             chains.spotlit[level] = ARENA_NEW(owner, float, words *word_floats);
     }
@@ -118,66 +117,92 @@ static dbm_draw draw_of(const dbm_chains *chains, size_t level) {
     return (dbm_draw){chains->seed, "dbm inference", chains->cycle, level, chains->first};
 }
 
-/* A clamped image's input is computed in the sweep and kept, unless labels share its layer. */
-static void gather_bottom_up(const dbm_chains *chains, size_t level, size_t word) {
-    const size_t size = chains->states[level].rows * WORD_BITS * sizeof(float);
-    if (level == 0) {
-        memset(chains->bottom_up, 0, size);
-    } else if (level == 1 && chains->clamped && !chains->network->links[1].classes) {
-        const word_rows kept = word_of(chains, chains->image_input, word);
-        if (chains->cycle == 0)
-            dbm_chains_bottom_up(chains, level, word, kept);
-        memcpy(chains->bottom_up, kept.data, size);
-    } else {
-        dbm_chains_bottom_up(chains, level, word, (word_rows){chains->bottom_up, WORD_BITS});
-    }
+/* Whether a cycle sums its inputs anew, which also keeps rounding errors from building up. */
+static bool is_fresh(size_t cycle) {
+    enum { CYCLES_BETWEEN_FRESH_SUMS = 64 };
+    return cycle == 0 || cycle % CYCLES_BETWEEN_FRESH_SUMS == 1;
 }
 
-static void gather_top_down(const dbm_chains *chains, size_t level, size_t word) {
-    dbm_link_down(&chains->network->kernels, &chains->network->links[level + 1],
-                  &chains->lists[level + 1], word, (word_rows){chains->top_down, WORD_BITS});
+static bool has_labels(const dbm_chains *chains, size_t level) {
+    const dbm_model *model = chains->network->model;
+    return model->classes && level + 1 == model->depth;
+}
+
+static bool is_fixed(const dbm_chains *chains, size_t level) {
+    return level == 0 && chains->clamped && !has_labels(chains, level);
+}
+
+static const float *update_bottom_up(const dbm_chains *chains, size_t level, size_t word) {
+    const dbm_network *network = chains->network;
+    const word_rows inputs = word_of(chains, chains->bottom_up[level], word);
+    if (chains->cycle > 0 && is_fixed(chains, level - 1))
+        return inputs.data;
+    if (is_fresh(chains->cycle))
+        dbm_chains_bottom_up(chains, level, word, inputs);
+    else
+        network->kernels.vector->binary_update(&chains->changes[level - 1].lists,
+                                               network->links[level].up[word], inputs.data);
+    return inputs.data;
+}
+
+static const float *update_top_down(const dbm_chains *chains, size_t level, size_t word) {
+    const kernel_set *kernels = &chains->network->kernels;
+    const dbm_link *link = &chains->network->links[level + 1];
+    const word_rows inputs = word_of(chains, chains->top_down[level], word);
+    if (is_fresh(chains->cycle))
+        dbm_link_down(kernels, link, &chains->lists[level + 1], word, inputs);
+    else
+        kernels->vector->binary_update(&chains->changes[level + 1].lists, link->down[word],
+                                       inputs.data);
+    return inputs.data;
 }
 
 static void sample_units(const dbm_chains *chains, size_t level) {
     const kernel_set *kernels = &chains->network->kernels;
     const dbm_model *model = chains->network->model;
-    const bit_matrix *states = &chains->states[level];
     const heed_dbm_attention *attention = &chains->attention;
-    const double zeta =
-        level >= 1 && level <= attention->zeta_count ? attention->zetas[level - 1] : 1;
+    const size_t count = chains->states[level].rows * WORD_BITS;
+    const bool suppressed = level >= 1 && level <= attention->zeta_count;
+    const float zeta = suppressed ? (float)attention->zetas[level - 1] : 1;
     for (size_t word = 0; word < words_for(dbm_units(model, level)); word++) {
-        gather_bottom_up(chains, level, word);
-        if (chains->cycle > 0 && level < model->depth) {
-            gather_top_down(chains, level, word);
-            kernels->vector->add_suppressed(chains->bottom_up, chains->top_down, (float)zeta,
-                                            states->rows * WORD_BITS);
-        }
-        dbm_draw_units(kernels, draw_of(chains, level), chains->bottom_up, word, states);
+        if (level == 0)
+            memcpy(chains->total, update_top_down(chains, level, word), count * sizeof(float));
+        else if (level == model->depth || chains->cycle == 0)
+            memcpy(chains->total, update_bottom_up(chains, level, word), count * sizeof(float));
+        else
+            kernels->vector->add_suppressed(update_bottom_up(chains, level, word),
+                                            update_top_down(chains, level, word), zeta, count,
+                                            chains->total);
+        dbm_draw_units(kernels, draw_of(chains, level), chains->total, word,
+                       &chains->states[level]);
     }
 }
 
 /* In the sweep no label is on. */
 static void sample_labels(const dbm_chains *chains, size_t level) {
     const bit_matrix *states = &chains->states[level];
-    if (chains->cycle == 0) {
+    if (chains->cycle == 0)
         memset(bits_word(states, states->words - 1), 0, states->rows * sizeof *states->masks);
-        return;
-    }
-    gather_top_down(chains, level, states->words - 1);
-    dbm_draw_labels(draw_of(chains, level), chains->top_down, chains->network->model->classes,
-                    states);
+    else
+        dbm_draw_labels(draw_of(chains, level), update_top_down(chains, level, states->words - 1),
+                        chains->network->model->classes, states);
+}
+
+static void list_states(dbm_chains *chains, size_t level) {
+    lists_fill(&chains->network->kernels, &chains->lists[level], &chains->states[level]);
+}
+
+static void note_changes(dbm_chains *chains, size_t level) {
+    changes_note(&chains->network->kernels, &chains->changes[level], &chains->states[level]);
 }
 
 static void sample_layer(dbm_chains *chains, size_t level) {
-    const dbm_model *model = chains->network->model;
-    const bool has_units = level > 0 || !chains->clamped;
-    const bool has_labels = level + 1 == model->depth && model->classes;
-    if (has_units)
+    if (level > 0 || !chains->clamped)
         sample_units(chains, level);
-    if (has_labels)
+    if (has_labels(chains, level))
         sample_labels(chains, level);
-    if (has_units || has_labels || chains->cycle == 0)
-        lists_fill(&chains->network->kernels, &chains->lists[level], &chains->states[level]);
+    if (is_fresh(chains->cycle))
+        list_states(chains, level);
 }
 
 void dbm_chains_sweep(dbm_chains *chains, size_t top) {
@@ -187,13 +212,25 @@ void dbm_chains_sweep(dbm_chains *chains, size_t top) {
         sample_layer(chains, level);
 }
 
+/* Each layer's changes reach both neighbours in the next half cycle, and so count once. */
+static void sample_alternate_layers(dbm_chains *chains, size_t first) {
+    for (size_t level = first; level <= chains->network->model->depth; level += 2)
+        if (!is_fixed(chains, level)) {
+            sample_layer(chains, level);
+            note_changes(chains, level);
+        }
+}
+
 void dbm_chains_run(dbm_chains *chains, size_t cycle) {
     const size_t depth = chains->network->model->depth;
+    for (size_t level = 0; chains->cycle == 0 && level <= depth; level++)
+        note_changes(chains, level); /* the first cycle's changes are from the sweep's states */
     while (chains->cycle < cycle) {
         chains->cycle++;
-        for (size_t level = 1; level <= depth; level += 2)
-            sample_layer(chains, level);
-        for (size_t level = 0; level <= depth; level += 2)
-            sample_layer(chains, level);
+        sample_alternate_layers(chains, 1);
+        sample_alternate_layers(chains, 0);
+        const bool needs_lists = chains->cycle == cycle || is_fresh(chains->cycle + 1);
+        for (size_t level = 0; needs_lists && level <= depth; level++)
+            list_states(chains, level);
     }
 }

@@ -1,7 +1,10 @@
 /* Inference: a block of Gibbs chains, with a buffer of states for each layer.
  *
  * A chain's draws depend on its number, the seed and the cycle, so chains can be cut into blocks
- * and spread over threads in any way. */
+ * and spread over threads in any way.
+ *
+ * Far fewer units change in a cycle than are on. So each layer keeps its inputs, and a cycle adds
+ * or subtracts only the weights of the neighbours that changed. */
 #ifndef HEED_MODELS_DBM_CHAINS_H
 #define HEED_MODELS_DBM_CHAINS_H
 
@@ -32,10 +35,11 @@ typedef struct {
     size_t cycle;       /* 0 after the sweep */
     bool clamped;
     bit_matrix states[DBM_LEVELS];
-    index_lists lists[DBM_LEVELS];
-    float *image_input;                     /* (words, room, 64): layer 1's, while clamped */
+    index_lists lists[DBM_LEVELS]; /* of the states, as a sweep or a run leaves them */
+    change_log changes[DBM_LEVELS];
+    float *bottom_up[DBM_LEVELS], *top_down[DBM_LEVELS]; /* (words, room, 64), with the biases */
     float *spotlit[DBM_SPOTLIT_LAYERS + 1]; /* (words, room, 64): bias plus spotlight, or NULL */
-    float *bottom_up, *top_down;            /* (room, 64) */
+    float *total;                           /* (room, 64) */
 } dbm_chains;
 
 /* Room for `room` chains. Check the arena before use. */
@@ -54,8 +58,8 @@ void dbm_chains_aim(dbm_chains *chains, size_t row, dbm_point target);
 /* Clamps the image, and samples layers 1 … top upward, each from its bottom-up input alone. */
 void dbm_chains_sweep(dbm_chains *chains, size_t top);
 
-/* Samples the odd layers and then the even ones, until `cycle` is reached. Clear `clamped` to
- * have the image sampled too. */
+/* Samples the odd layers and then the even ones, until `cycle` is reached. To have the image
+ * sampled too, clear `clamped` straight after the sweep. */
 void dbm_chains_run(dbm_chains *chains, size_t cycle);
 
 /* out (rows, 64) = the bottom-up input of one word of a layer, from the present states. */

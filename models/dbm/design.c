@@ -1,6 +1,7 @@
 #include "models/dbm/design.h"
 
-const char *const DBM_VARIANT_NAMES[] = {"rrf-zero-bias", "rrf", "plain-no-lasso", "plain-2", "plain"};
+const char *const DBM_VARIANT_NAMES[] = {"rrf-zero-bias", "rrf", "plain-no-lasso", "plain-2",
+                                         "plain"};
 
 // clang-format off
 #define SWEPT(condition) {(condition), DBM_SWEEP}

@@ -5,7 +5,14 @@
 #include <heed/dbm.h>
 
 /* The models that a study trains, slowest first, so that threads finish together. */
-typedef enum { DBM_ZERO_BIAS, DBM_RRF, DBM_NO_LASSO, DBM_PLAIN_2, DBM_PLAIN, DBM_VARIANTS } dbm_variant;
+typedef enum {
+    DBM_ZERO_BIAS,
+    DBM_RRF,
+    DBM_NO_LASSO,
+    DBM_PLAIN_2,
+    DBM_PLAIN,
+    DBM_VARIANTS
+} dbm_variant;
 
 typedef enum { DBM_NO_ATTENTION, DBM_SUPPRESSION, DBM_SPOTLIGHT } dbm_mechanism;
 

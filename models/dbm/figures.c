@@ -65,7 +65,9 @@ static void write_style(FILE *script, const dbm_condition *condition, bool keyed
     } LOOKS[DBM_VARIANTS][DBM_SPOTLIGHT + 1] = {
         [DBM_PLAIN] = {{CHART_BLUE, "plain", 5}},
         [DBM_PLAIN_2] = {{CHART_GREY, "plain, two layers", 4}},
-        [DBM_RRF] = {{CHART_ORANGE, "RRF", 7}, {CHART_GREEN, "RRF + suppression", 9}, {CHART_PURPLE, "RRF + spotlight", 13}},
+        [DBM_RRF] = {{CHART_ORANGE, "RRF", 7},
+                     {CHART_GREEN, "RRF + suppression", 9},
+                     {CHART_PURPLE, "RRF + spotlight", 13}},
     };
     const size_t model = condition->variant, way = condition->mechanism;
     fprintf(script, " linecolor %s linewidth 1.5 pointtype %d pointsize 0.6 title '%s', ",

@@ -131,19 +131,19 @@ void dbm_draw_units(const kernel_set *kernels, dbm_draw draw, float *inputs, siz
     kernels->vector->sigmoid_draw(inputs, states->rows, source, bits_word(states, word));
 }
 
-static size_t draw_softmax(float *inputs, size_t classes, double uniform) {
-    float largest = inputs[0], total = 0;
+static size_t draw_softmax(const float *inputs, size_t classes, double uniform) {
+    float largest = inputs[0], total = 0, running[DBM_MAX_CLASSES];
     for (size_t i = 1; i < classes; i++)
         largest = inputs[i] > largest ? inputs[i] : largest;
     for (size_t i = 0; i < classes; i++)
-        inputs[i] = total += expf(inputs[i] - largest);
+        running[i] = total += expf(inputs[i] - largest);
     size_t label = 0;
     for (size_t i = 0; i + 1 < classes; i++)
-        label += inputs[i] <= uniform * total;
+        label += running[i] <= uniform * total;
     return label;
 }
 
-void dbm_draw_labels(dbm_draw draw, float *inputs, size_t classes, const bit_matrix *states) {
+void dbm_draw_labels(dbm_draw draw, const float *inputs, size_t classes, const bit_matrix *states) {
     random_stream stream = open_word(draw, states->words - 1);
     random_seek(&stream, (uint32_t)draw.first_row);
     uint64_t *labels = bits_word(states, states->words - 1);

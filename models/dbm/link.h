@@ -50,6 +50,6 @@ void dbm_draw_units(const kernel_set *kernels, dbm_draw draw, float *inputs, siz
                     const bit_matrix *states);
 
 /* Draws one label for each row from the softmax of inputs (rows, 64), into the last word. */
-void dbm_draw_labels(dbm_draw draw, float *inputs, size_t classes, const bit_matrix *states);
+void dbm_draw_labels(dbm_draw draw, const float *inputs, size_t classes, const bit_matrix *states);
 
 #endif

@@ -57,7 +57,7 @@ static void activate(const kernel_set *kernels, dense_rows values, const float *
     for (size_t row = 0; row < values.count; row++) {
         float *inputs = values.data + row * values.stride;
         if (bias)
-            kernels->vector->add_suppressed(inputs, bias, 1, words * WORD_BITS);
+            kernels->vector->add_suppressed(inputs, bias, 1, words * WORD_BITS, inputs);
         kernels->vector->sigmoid(inputs, words * WORD_BITS);
     }
 }

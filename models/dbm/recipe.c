@@ -28,7 +28,8 @@ heed_dbm_training heed_dbm_training_defaults(const char *source, heed_dbm_archit
     const heed_dbm_subject subject = dbm_names_shapes(source) ? HEED_DBM_SHAPES : HEED_DBM_MNIST;
     const heed_dbm_recipe *shapes = layout == HEED_DBM_RRF ? &RRF_SHAPES : &PLAIN_SHAPES;
     return (heed_dbm_training){heed_dbm_data_defaults(source, HEED_DBM_TRAIN),
-                               LAYERS[subject][layout], subject == HEED_DBM_SHAPES ? *shapes : DIGITS};
+                               LAYERS[subject][layout],
+                               subject == HEED_DBM_SHAPES ? *shapes : DIGITS};
 }
 
 static heed_status check_count(const char *name, size_t count, size_t most, heed_error *error) {

@@ -81,7 +81,8 @@ static void judge(const scoring *work, const workspace *own, outcome *outcomes) 
                 continue;
             result->squared_error = gap;
             if (work->labelled)
-                result->wrong = (float)(own->labels[row] != data->labels[image * data->per_image + object]);
+                result->wrong =
+                    (float)(own->labels[row] != data->labels[image * data->per_image + object]);
         }
     }
 }

@@ -55,7 +55,8 @@ heed_dbm_data dbm_study_data(const dbm_study *study, const char *set, heed_dbm_s
 
 heed_dbm_training dbm_study_training(const dbm_study *study, dbm_variant variant,
                                      size_t replication) {
-    static const heed_dbm_architecture LAYOUTS[DBM_VARIANTS] = {HEED_DBM_RRF, HEED_DBM_RRF, HEED_DBM_PLAIN, HEED_DBM_PLAIN_2, HEED_DBM_PLAIN};
+    static const heed_dbm_architecture LAYOUTS[DBM_VARIANTS] = {
+        HEED_DBM_RRF, HEED_DBM_RRF, HEED_DBM_PLAIN, HEED_DBM_PLAIN_2, HEED_DBM_PLAIN};
     const char *set = study->design->sets[0];
     heed_dbm_training training = heed_dbm_training_defaults(set, LAYOUTS[variant]);
     training.data = dbm_study_data(study, set, HEED_DBM_TRAIN, replication);

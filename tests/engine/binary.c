@@ -92,7 +92,7 @@ Test(binary, suppression_and_sigmoid_match_the_c_library) {
     kernel_set sets[HEED_ISA_AVX512];
     for (size_t set = every_kernel_set(sets); set-- > 0;) {
         float *values = NEW(float, COUNT);
-        sets[set].vector->add_suppressed(values, terms, 2, COUNT);
+        sets[set].vector->add_suppressed(values, terms, 2, COUNT, values);
         sets[set].vector->sigmoid(values, COUNT);
         for (size_t i = 0; i < COUNT; i++) {
             const double expected = 1 / (1 + exp(-(terms[i] < 0 ? 2.0 : 1.0) * terms[i]));

@@ -111,6 +111,32 @@ Test(dbm_inference, suppression_and_spotlight_follow_their_equations) {
         }
 }
 
+Test(dbm_inference, inputs_kept_through_changes_equal_fresh_sums) {
+    enum {
+        SIZE = CHAINS * WORD_BITS,
+        EVEN_LAYER = 2
+    }; /* sampled last, so its inputs are current */
+    static const size_t CYCLES[] = {2, 64, 70};
+    float *fresh = NEW(float, SIZE);
+    kernel_set sets[HEED_ISA_AVX512];
+    for (size_t isa = every_kernel_set(sets); isa >= HEED_ISA_BASELINE; isa--) {
+        dbm_chains chains = create_chains(open_model("wide-banded", (heed_isa)isa), &NO_ATTENTION);
+        const dbm_network *network = chains.network;
+        start(&chains, 0);
+        dbm_chains_select(&chains, 0, 9);
+        for (size_t i = 0; i < COUNT_OF(CYCLES); i++) {
+            dbm_chains_run(&chains, CYCLES[i]);
+            dbm_chains_bottom_up(&chains, EVEN_LAYER, 1, (word_rows){fresh, WORD_BITS});
+            cr_assert(relative_error(chains.bottom_up[EVEN_LAYER] + SIZE, fresh,
+                                     9 * (size_t)WORD_BITS) < 1e-5);
+            dbm_link_down(&network->kernels, &network->links[EVEN_LAYER + 1],
+                          &chains.lists[EVEN_LAYER + 1], 1, (word_rows){fresh, WORD_BITS});
+            cr_assert(relative_error(chains.top_down[EVEN_LAYER] + SIZE, fresh,
+                                     9 * (size_t)WORD_BITS) < 1e-5);
+        }
+    }
+}
+
 static bool end_alike(const char *name, const heed_dbm_attention *attention) {
     dbm_chains a = create_chains(open_model("wide-banded", HEED_ISA_BEST), &NO_ATTENTION);
     dbm_chains b = create_chains(open_model(name, HEED_ISA_BEST), attention);
