@@ -28,8 +28,8 @@ typedef struct {
     size_t operand_count;
 } invocation;
 
-/* Fills the options' targets, and adds --threads, --kernels and --quiet. Exits after --help, or on
- * bad usage. */
+/* Fills the options' targets, and adds --threads, --kernels, --trace and --quiet. Exits after
+ * --help, or on bad usage. */
 invocation command_parse(int argc, char **argv, command_syntax syntax);
 
 /* Runs the command that argv[1] names, from a list that ends with one that has no name. */
@@ -38,6 +38,18 @@ heed_status command_dispatch(int argc, char **argv, const char *help, const comm
 
 #define SEED_OPTION(target)                                                                        \
     { "seed", "N", "Seed for all random draws (default 0)", .seed = (target) }
+
+#define MODEL_OPTION(target)                                                                       \
+    { "model", "M", "vgg16 (default), vgg16-keras, or a weights file", .text = (target) }
+
+#define MOVED_MODEL_OPTION(target)                                                                 \
+    { "model", "FILE", "The cache's weights, if their file has moved", .text = (target) }
+
+#define RESIZE_OPTION(target)                                                                      \
+    {                                                                                              \
+        "resize", "MODE", "crop (default) or squash", .choice = (target),                          \
+                                                      .choices = HEED_RESIZE_NAMES                 \
+    }
 
 command_function classify_command, dbm_command, demo_command, design_command, evaluate_command,
     export_command, extract_command, fetch_command, info_command, report_command, run_command,

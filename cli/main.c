@@ -1,11 +1,22 @@
 #include "cli/command.h"
 #include "cli/display.h"
+#include "cli/timeline.h"
 
 #include <argp.h>
 #include <locale.h>
 #include <stdlib.h>
 
 static const command COMMANDS[] = {
+    {"demo", "Run a small study on built-in pictures", demo_command},
+    {"run", "Run the whole gain study from a settings file", run_command},
+    {"extract", "Pass images through the convolutions, into a cache", extract_command},
+    {"design", "Find task sets that vary one property each", design_command},
+    {"train", "Train a gain for each task set", train_command},
+    {"evaluate", "Score a run's gains, in set and out of set", evaluate_command},
+    {"report", "Make the statistics, the figure and a page", report_command},
+    {"classify", "Give the top five classes of images", classify_command},
+    {"info", "Say what a cache, model or run holds", info_command},
+    {"export", "Write a cache as NPY files", export_command},
     {"fetch", "Download weights or a data set", fetch_command},
     {"dbm", "Train and study the Deep Boltzmann Machine", dbm_command},
     {0},
@@ -34,6 +45,9 @@ int main(int argc, char **argv) {
         "Computational studies of visual attention.\vStart with 'heed demo'. Every command takes "
         "--help.",
         COMMANDS, &error);
+    heed_error late; /* a failed command still gets its timeline, and keeps its own message */
+    const heed_status traced = timeline_finish(status == HEED_OK ? &error : &late);
+    status = status == HEED_OK ? traced : status;
     if (status == HEED_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = FAIL_ERRNO(&error, "standard output", "write");
     if (status == HEED_OK)

@@ -16,10 +16,18 @@ typedef struct {
     const char *stage; /* such as "extract" */
     const char *unit;  /* what `done` counts, such as "images" */
     size_t done;
-    double share;   /* of the stage that is complete, from 0 to 1; an estimate until the end */
-    double seconds; /* since the stage began */
+    double share;       /* of the stage that is complete, from 0 to 1; an estimate until the end */
+    double seconds;     /* since the stage began */
+    bool may_end_early; /* so the share is a lower bound */
     bool finished;
 } heed_progress;
+
+/* A piece of work on one thread. Times are in seconds, from an arbitrary origin. */
+typedef struct {
+    const char *name; /* static, such as "decode" */
+    int thread;
+    double start, end;
+} heed_span;
 
 /* Callbacks may come from any thread, one at a time. Their strings last for the callback only. */
 typedef struct {
@@ -27,6 +35,7 @@ typedef struct {
     heed_isa isa;
     void (*on_progress)(const heed_progress *progress, void *user);
     void (*on_notice)(const char *message, void *user); /* such as a skipped image */
+    void (*on_span)(const heed_span *span, void *user);
     void *user;
 } heed_runtime;
 
