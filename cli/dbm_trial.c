@@ -52,7 +52,7 @@ heed_status dbm_evaluate_command(int argc, char **argv, heed_error *error) {
         "Score what a model's top layer holds after the sweep and after recurrent cycles.\v"
         "Prints CSV: the classification and reconstruction errors, with 95% intervals. Without "
         "--zeta or --spotlight there is no attention mechanism. The split is test by default.\n\n"
-        "Example: heed dbm evaluate rrf.safetensors --data multi-shapes --zeta 1,3";
+        "Example: heed dbm evaluate rrf.safetensors --data multi-shapes --zeta 1,2";
     trial_request request = blank_request();
     const char *out = NULL;
     const setting options[] = {
@@ -78,7 +78,7 @@ heed_status dbm_show_command(int argc, char **argv, heed_error *error) {
     static const char HELP[] =
         "Draw each layer's top-down projection as attention settles.\v"
         "If the output's name ends in .gif, it is an animation of every cycle.\n\n"
-        "Example: heed dbm show rrf.safetensors --data multi-shapes --zeta 1,3 --out settling.gif";
+        "Example: heed dbm show rrf.safetensors --data multi-shapes --zeta 1,2 --out settling.gif";
     trial_request request = blank_request();
     const char *out = "projections.png";
     const setting options[] = {

@@ -88,8 +88,8 @@ typedef struct {
 } heed_dbm_attention;
 
 /* The spotlight that the study of shapes settles on. */
-#define HEED_DBM_SPOTLIGHT_STRENGTH 12.0
-#define HEED_DBM_SPOTLIGHT_RADIUS 10.0
+#define HEED_DBM_SPOTLIGHT_STRENGTH 16.0
+#define HEED_DBM_SPOTLIGHT_RADIUS 12.0
 
 /* A run of the model on clamped images, and the cycles at which to look. 0 is the sweep. */
 typedef struct {

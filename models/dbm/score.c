@@ -2,6 +2,7 @@
 
 #include "engine/jobs.h"
 #include "engine/progress.h"
+#include "engine/statistics.h"
 
 #include <gsl/gsl_statistics_float.h>
 #include <math.h>
@@ -110,15 +111,14 @@ static heed_dbm_estimate estimate_mean(const float *member, size_t count) {
     return (heed_dbm_estimate){mean, mean - half, mean + half};
 }
 
-/* Wilson's interval, which stays honest near 0. */
 static heed_dbm_estimate estimate_share(const float *member, size_t count) {
     double share = 0;
     for (size_t i = 0; i < count; i++)
         share += member[i * OUTCOME_FLOATS];
     share /= (double)count;
-    const double pull = Z_95 * Z_95 / (double)count, middle = (share + pull / 2) / (1 + pull);
-    const double half = sqrt(pull * (share * (1 - share) + pull / 4)) / (1 + pull);
-    return (heed_dbm_estimate){share, share == 0 ? 0 : middle - half, middle + half};
+    const interval bounds = binomial_interval(share, (double)count);
+    return isnan(share) ? (heed_dbm_estimate){NAN, NAN, NAN}
+                        : (heed_dbm_estimate){share, bounds.low, bounds.high};
 }
 
 static heed_dbm_score summarise(const outcome *outcomes, size_t count, size_t cycles) {

@@ -126,7 +126,7 @@ static heed_status create_history(arena *owner, const safetensors_file *file, co
     if (recipe)
         TRY(from_text(owner, recipe, file->path, &history->recipe, error));
     if (safetensors_has(file, CURVE))
-        TRY(safetensors_get(owner, file, CURVE, &curve, error));
+        TRY(safetensors_get(file, CURVE, &curve, error));
     history->epochs = shape_count(curve.shape) / CURVE_COLUMNS;
     history->curve = ARENA_NEW(owner, dbm_epoch_summary, history->epochs);
     return arena_check(owner, error);
@@ -134,9 +134,8 @@ static heed_status create_history(arena *owner, const safetensors_file *file, co
 
 static heed_status copy_tensor(const safetensors_file *file, const named_tensor *wanted,
                                heed_error *error) {
-    SCOPED_ARENA(scratch);
     tensor found;
-    TRY(safetensors_get(&scratch, file, wanted->name, &found, error));
+    TRY(safetensors_get(file, wanted->name, &found, error));
     if (!shapes_agree(found.shape, wanted->content.shape))
         return FAIL(error, HEED_BAD_INPUT, "%s: %s has the shape %s, not %s", file->path,
                     wanted->name, shape_format(found.shape).text,

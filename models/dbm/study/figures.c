@@ -3,7 +3,7 @@
 #include "io/sheet.h"
 #include "models/dbm/data.h"
 #include "models/dbm/store.h"
-#include "models/dbm/study.h"
+#include "models/dbm/study/study.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* A study's verdicts on the paper's claims, and its CSV files. */
 #include "engine/numbers.h"
 #include "io/table.h"
-#include "models/dbm/study.h"
+#include "models/dbm/study/study.h"
 
 #include <math.h>
 

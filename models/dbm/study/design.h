@@ -1,6 +1,6 @@
 /* The paper's experiments and claims, as tables. */
-#ifndef HEED_MODELS_DBM_DESIGN_H
-#define HEED_MODELS_DBM_DESIGN_H
+#ifndef HEED_MODELS_DBM_STUDY_DESIGN_H
+#define HEED_MODELS_DBM_STUDY_DESIGN_H
 
 #include <heed/dbm.h>
 

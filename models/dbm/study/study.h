@@ -1,9 +1,9 @@
 /* What a study's stages share: train, measure, draw, report. */
-#ifndef HEED_MODELS_DBM_STUDY_H
-#define HEED_MODELS_DBM_STUDY_H
+#ifndef HEED_MODELS_DBM_STUDY_STUDY_H
+#define HEED_MODELS_DBM_STUDY_STUDY_H
 
 #include "io/file.h"
-#include "models/dbm/design.h"
+#include "models/dbm/study/design.h"
 
 enum { DBM_MOST_CANDIDATES = 25, DBM_CLUTTER_CURVES = CLUTTER_SUPPRESSED - CLUTTER_PLAIN + 1 };
 

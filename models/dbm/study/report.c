@@ -1,6 +1,6 @@
 /* A study's report: one page that holds its figures. */
 #include "io/html.h"
-#include "models/dbm/study.h"
+#include "models/dbm/study/study.h"
 
 #include <math.h>
 #include <string.h>

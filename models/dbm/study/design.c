@@ -1,4 +1,4 @@
-#include "models/dbm/design.h"
+#include "models/dbm/study/design.h"
 
 const char *const DBM_VARIANT_NAMES[] = {"rrf-zero-bias", "rrf", "plain-no-lasso", "plain-2",
                                          "plain"};

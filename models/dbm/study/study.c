@@ -1,4 +1,4 @@
-#include "models/dbm/study.h"
+#include "models/dbm/study/study.h"
 
 #include "engine/jobs.h"
 #include "io/checksum.h"

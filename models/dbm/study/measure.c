@@ -2,7 +2,7 @@
 #include "engine/progress.h"
 #include "models/dbm/machine.h"
 #include "models/dbm/score.h"
-#include "models/dbm/study.h"
+#include "models/dbm/study/study.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_statistics_double.h>
