@@ -62,7 +62,8 @@ static heed_status sample_command(int argc, char **argv, heed_error *error) {
         {"out", "PNG", "The picture (default samples.png)", .text = &out},
         {"count", "N", "Chains (default 8)", .count = &sampling.chains},
         {"samples", "N", "Samples from each chain (default 10)", .count = &sampling.samples},
-        {"gap", "N", "Cycles before each sample (default 200)", .count = &sampling.gap},
+        {"gap", "N", "Cycles before each sample (default 5000)", .count = &sampling.gap},
+        {"joint", NULL, "Run all layers, and not the top two alone", .flag = &sampling.joint},
         SEED_OPTION(&sampling.seed),
         {0},
     };

@@ -83,7 +83,7 @@ static const char *find_file(const output_folder *folder, const product *wanted,
 
 heed_status recipe_refuse(const char *path, json_t *old_recipe, json_t *new_recipe,
                           heed_error *error) {
-    static const char ADVICE[] = "choose another output folder, or remove it";
+    static const char ADVICE[] = "choose another output, or remove it";
     if (!old_recipe)
         return FAIL(error, HEED_CONFLICT, "%s: exists, with no record of how it was made; %s", path,
                     ADVICE);

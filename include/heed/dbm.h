@@ -143,12 +143,15 @@ typedef struct {
     const char *model;
     size_t chains, samples; /* the picture's rows and columns */
     size_t gap;             /* cycles before each sample */
+    bool joint;             /* whether all layers take part, or the top two alone */
     uint64_t seed;
 } heed_dbm_sampling;
 
 heed_dbm_sampling heed_dbm_sampling_defaults(const char *model);
 
-/* Runs chains from noise, with no image clamped, and draws the pixels' probabilities as PNG. */
+/* Runs chains from noise, with no image clamped, and draws their projections as PNG. Greedy
+ * training fits the top two layers to the data, not the whole machine, which left to itself falls
+ * silent. */
 heed_status heed_dbm_sample(const heed_dbm_sampling *sampling, const char *out,
                             const heed_runtime *runtime, heed_error *error);
 

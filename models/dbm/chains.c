@@ -129,7 +129,7 @@ static bool has_labels(const dbm_chains *chains, size_t level) {
 }
 
 static bool is_fixed(const dbm_chains *chains, size_t level) {
-    return level == 0 && chains->clamped && !has_labels(chains, level);
+    return level < chains->floor || (level == 0 && chains->clamped && !has_labels(chains, level));
 }
 
 static const float *update_bottom_up(const dbm_chains *chains, size_t level, size_t word) {
@@ -165,7 +165,7 @@ static void sample_units(const dbm_chains *chains, size_t level) {
     const bool suppressed = level >= 1 && level <= attention->zeta_count;
     const float zeta = suppressed ? (float)attention->zetas[level - 1] : 1;
     for (size_t word = 0; word < words_for(dbm_units(model, level)); word++) {
-        if (level == 0)
+        if (level == chains->floor)
             memcpy(chains->total, update_top_down(chains, level, word), count * sizeof(float));
         else if (level == model->depth || chains->cycle == 0)
             memcpy(chains->total, update_bottom_up(chains, level, word), count * sizeof(float));
@@ -208,8 +208,17 @@ static void sample_layer(dbm_chains *chains, size_t level) {
 void dbm_chains_sweep(dbm_chains *chains, size_t top) {
     chains->cycle = 0;
     chains->clamped = true;
+    chains->floor = 0;
     for (size_t level = 0; level <= top; level++)
         sample_layer(chains, level);
+}
+
+void dbm_chains_release(dbm_chains *chains, size_t floor) {
+    chains->cycle = 0;
+    chains->clamped = false;
+    chains->floor = floor;
+    for (size_t level = floor; level <= chains->network->model->depth; level++)
+        list_states(chains, level);
 }
 
 /* Each layer's changes reach both neighbours in the next half cycle, and so count once. */

@@ -34,6 +34,7 @@ typedef struct {
     size_t room, first; /* the most chains; the number of the first */
     size_t cycle;       /* 0 after the sweep */
     bool clamped;
+    size_t floor; /* the lowest layer that takes part */
     bit_matrix states[DBM_LEVELS];
     index_lists lists[DBM_LEVELS]; /* of the states, as a sweep or a run leaves them */
     change_log changes[DBM_LEVELS];
@@ -58,8 +59,11 @@ void dbm_chains_aim(dbm_chains *chains, size_t row, dbm_point target);
 /* Clamps the image, and samples layers 1 … top upward, each from its bottom-up input alone. */
 void dbm_chains_sweep(dbm_chains *chains, size_t top);
 
-/* Samples the odd layers and then the even ones, until `cycle` is reached. To have the image
- * sampled too, clear `clamped` straight after the sweep. */
+/* Starts from the present states with nothing clamped, and leaves out the layers below `floor`,
+ * which is below the top one. With a floor of 0 the image is sampled too. */
+void dbm_chains_release(dbm_chains *chains, size_t floor);
+
+/* Samples the odd layers and then the even ones, until `cycle` is reached. */
 void dbm_chains_run(dbm_chains *chains, size_t cycle);
 
 /* out (rows, 64) = the bottom-up input of one word of a layer, from the present states. */

@@ -44,6 +44,10 @@ static heed_status read_pixels(arena *owner, const char *path, array_shape *shap
 static heed_status read_images(arena *owner, const char *path, dbm_data *data, heed_error *error) {
     array_shape shape;
     TRY(read_pixels(owner, path, &shape, &data->images, error));
+    if (shape.rank == 4 && shape.sizes[1] == 1) /* a channel axis, as PyTorch has it */
+        shape = SHAPE(shape.sizes[0], shape.sizes[2], shape.sizes[3]);
+    if (shape.rank == 4 && shape.sizes[3] == 1) /* or as Keras has */
+        shape.rank--;
     if (shape.rank < 2 || shape.rank > 3 || shape_count(shape) == 0)
         return FAIL(error, HEED_BAD_INPUT,
                     "%s: has the shape %s; images need (count, height, width) or (count, pixels)",

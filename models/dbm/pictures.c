@@ -108,22 +108,24 @@ heed_status heed_dbm_animate(const heed_dbm_trial *trial, const char *out,
     return animation_commit(film, error);
 }
 
+/* A model trained by CD takes a few thousand cycles to find its way from noise to an object. */
 heed_dbm_sampling heed_dbm_sampling_defaults(const char *model) {
-    return (heed_dbm_sampling){model, .chains = 8, .samples = 10, .gap = 200};
+    return (heed_dbm_sampling){model, .chains = 8, .samples = 10, .gap = 5000};
 }
 
-/* Noise about as sparse as the images that a model has seen: a pixel in eight is on. */
+/* Half of each layer's units come on. */
 static void start_from_noise(dbm_chains *chains) {
-    const size_t pixels = dbm_units(chains->network->model, 0);
+    const dbm_model *model = chains->network->model;
     dbm_chains_select(chains, 0, chains->room);
-    for (size_t row = 0; row < chains->room; row++) {
-        random_stream stream = random_open(chains->seed, "dbm noise", row);
-        for (size_t pixel = 0; pixel < pixels; pixel++)
-            bits_word(&chains->states[0], pixel / WORD_BITS)[row] |=
-                (uint64_t)(random_below(&stream, 8) == 0) << pixel % WORD_BITS;
+    for (size_t level = 0; level <= model->depth; level++) {
+        const bit_matrix *states = &chains->states[level];
+        for (size_t row = 0; row < states->rows; row++) {
+            random_stream stream = random_open(chains->seed, "dbm noise", row * DBM_LEVELS + level);
+            for (size_t unit = 0; unit < dbm_units(model, level); unit++)
+                bits_word(states, unit / WORD_BITS)[row] |= (uint64_t)(random_bits(&stream) & 1)
+                                                            << unit % WORD_BITS;
+        }
     }
-    dbm_chains_sweep(chains, chains->network->model->depth);
-    chains->clamped = false;
 }
 
 heed_status heed_dbm_sample(const heed_dbm_sampling *sampling, const char *out,
@@ -136,10 +138,12 @@ heed_status heed_dbm_sample(const heed_dbm_sampling *sampling, const char *out,
     TRY(create_sheet(&scratch, &view.machine->model, sampling->chains, sampling->samples,
                      &view.sheet, error));
     TRY(create_chains(&scratch, &view, &(heed_dbm_attention){0}, sampling->seed, error));
+    const size_t floor = sampling->joint ? 0 : view.machine->model.depth - 1;
     start_from_noise(&view.chains);
+    dbm_chains_release(&view.chains, floor);
     for (size_t column = 0; column < sampling->samples; column++) {
         dbm_chains_run(&view.chains, (column + 1) * sampling->gap);
-        draw_projection(&view, 1, column);
+        draw_projection(&view, floor + 1, column);
         view.sheet.column_titles[column] = arena_printf(&scratch, "cycle\n%zu", view.chains.cycle);
     }
     TRY(arena_check(&scratch, error));

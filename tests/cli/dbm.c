@@ -114,6 +114,8 @@ Test(dbm_command, bad_data_is_named_with_its_cause) {
     assert_refused("evaluate m.safetensors --data small.npy", 1, "small.npy: its images have");
     assert_refused("evaluate m.safetensors --data fine.npy --labels many.npy", 1, "labels up to 7");
     cr_assert_not(path_exists(scratch("x")));
+    python("np.save('first', np.ones((3, 1, 20, 20))); np.save('last', np.ones((3, 20, 20, 1)))");
+    shell_ok("for f in first last; do heed dbm evaluate m.safetensors --data $f.npy || exit; done");
 }
 
 Test(dbm_command, bad_usage_has_status_2) {

@@ -34,7 +34,7 @@ static void start(dbm_chains *chains, size_t block) {
 static size_t state_index(const dbm_chains *chains, size_t row) {
     const dbm_model *model = chains->network->model;
     size_t index = 0;
-    for (size_t level = chains->clamped; level <= model->depth; level++)
+    for (size_t level = chains->floor + chains->clamped; level <= model->depth; level++)
         index = index << dbm_units(model, level) | chains->states[level].masks[row];
     const uint64_t label = bits_word(&chains->states[model->depth - 1], 1)[row];
     return index * model->classes + (size_t)__builtin_ctzll(label);
@@ -56,15 +56,16 @@ static void assert_fit(const double *counts, const float *exact, size_t states, 
     cr_assert(gsl_cdf_chisq_Q(statistic, cells) > 1e-4, "χ² %g for %g cells", statistic, cells);
 }
 
-static void assert_exact(const char *name, bool clamped) {
+/* `mode` is "clamped", "free", or "top" for the top two layers alone. */
+static void assert_exact(const char *name, const char *mode) {
     enum { SAMPLES = 400, GAP = 12 }; /* far enough apart to count as independent */
     size_t states;
-    const float *exact =
-        load_floats(answer(text_of("dbm/%s-%s.npy", name, clamped ? "clamped" : "free")), &states);
+    const float *exact = load_floats(answer(text_of("dbm/%s-%s.npy", name, mode)), &states);
     double *counts = NEW(double, states);
     dbm_chains chains = create_chains(open_model(name, HEED_ISA_BEST), &NO_ATTENTION);
     start(&chains, 0);
-    chains.clamped = clamped;
+    if (strcmp(mode, "clamped") != 0)
+        dbm_chains_release(&chains, strcmp(mode, "top") == 0 ? 2 : 0);
     for (size_t sample = 0; sample < SAMPLES; sample++) {
         dbm_chains_run(&chains, (sample + 3) * GAP);
         for (size_t row = 0; row < CHAINS; row++)
@@ -74,17 +75,18 @@ static void assert_exact(const char *name, bool clamped) {
 }
 
 Test(dbm_inference, plain_chains_reach_the_exact_distribution) {
-    assert_exact("plain", true);
-    assert_exact("plain", false);
+    assert_exact("plain", "clamped");
+    assert_exact("plain", "free");
+    assert_exact("plain", "top");
 }
 
 Test(dbm_inference, banded_chains_reach_the_exact_distribution) {
-    assert_exact("banded", true);
+    assert_exact("banded", "clamped");
 }
 
 Test(dbm_inference, labels_are_sampled_beside_a_clamped_image) {
-    assert_exact("shallow", true);
-    assert_exact("shallow", false);
+    assert_exact("shallow", "clamped");
+    assert_exact("shallow", "free");
 }
 
 Test(dbm_inference, suppression_and_spotlight_follow_their_equations) {

@@ -98,6 +98,18 @@ def attended_first_layer(model: Model, image: Array) -> Array:
     return np.asarray(expit(bottom_up + np.where(top_down < 0, 3 * top_down, top_down)))
 
 
+def top_two(model: Model) -> Model:
+    """The top RBM of a plain model with three layers. Its lower layer stands as the image."""
+    names = {"layer2.down_bias": "layer0.down_bias", "layer3": "layer1", "labels": "labels"}
+    tensors = {
+        name.replace(old, new): tensor
+        for old, new in names.items()
+        for name, tensor in model.tensors.items()
+        if name.startswith(old)
+    }
+    return Model(model.side, model.layers[2:], model.classes, tensors)
+
+
 def write_small_models(folder: Path) -> None:
     cases = {
         "plain": random_model(2, [(3, 0), (2, 0), (2, 0)], 2, 0.8),
@@ -110,6 +122,7 @@ def write_small_models(folder: Path) -> None:
         np.save(folder / f"{name}-clamped.npy", exact_distribution(model, images[[0b1011]]))
         if model.side == 2:
             np.save(folder / f"{name}-free.npy", exact_distribution(model, images))
+    np.save(folder / "plain-top.npy", exact_distribution(top_two(cases["plain"]), all_states(2)))
     attended = attended_first_layer(cases["banded"], all_states(9)[0b1011])
     np.save(folder / "banded-attended.npy", attended)
 
@@ -149,7 +162,10 @@ def write_updates(folder: Path) -> None:
         hidden = torch.nn.functional.softplus(visible @ (weights * links).T + up)
         return -(visible @ down + hidden.sum(-1)).mean()
 
-    groups = [{"params": [weights], "weight_decay": 0.01}, {"params": [up, down]}]
+    groups: list[dict[str, object]] = [
+        {"params": [weights], "weight_decay": 0.01},
+        {"params": [up, down]},
+    ]
     optimiser = torch.optim.SGD(groups, lr=0.1, momentum=0.5)
     for batch in torch.from_numpy(examples).double().split(70):
         optimiser.zero_grad()

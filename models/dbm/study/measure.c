@@ -38,8 +38,9 @@ static heed_status open_bench(arena *owner, const session *work, dbm_condition_i
     if (condition->blank) {
         memset(ready->data.images, 0, ready->data.count * dbm_pixels(&ready->data));
         ready->data.name = "blank";
-        ready->data.labels = NULL;
     }
+    if (condition->blank || condition->level) /* the label says nothing of these */
+        ready->data.labels = NULL;
     ready->trial = heed_dbm_trial_defaults(NULL, condition->data);
     ready->trial.seed = images->seed;
     ready->trial.attention = study->tunings[id].chosen;

@@ -153,11 +153,12 @@ static heed_status describe_study(arena *owner, const dbm_study *study, json_t *
         return FAIL(error, HEED_BAD_ARGUMENT, "seeds must be from 1 to %d", HEED_DBM_MAX_SEEDS);
     TRY(dbm_check_recipe(&plain, error));
     TRY(checksum_data(study, &sum, error));
-    TRY(document_pack(owner, &settings, error, "{s:s, s:i, s:I, s:I, s:I, s:b, s:s}", "study",
+    TRY(document_pack(owner, &settings, error, "{s:s, s:i, s:I, s:I, s:I, s:b, s:b, s:s}", "study",
                       study->design->sets[0], "seeds", (int)options->seeds, "training count",
                       (json_int_t)options->training_count, "validation count",
                       (json_int_t)options->validation_count, "count",
-                      (json_int_t)options->test_count, "main only", options->main_only, "data",
+                      (json_int_t)options->test_count, "main only", options->main_only,
+                      "default epochs", options->epochs == HEED_DBM_AUTO, "data",
                       checksum_format(sum).text));
     return dbm_describe_recipe(owner, &plain, settings, recipe, error);
 }

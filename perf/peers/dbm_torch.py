@@ -1,8 +1,8 @@
 """Times heed's Deep Boltzmann Machine against batched PyTorch, interleaved, in one run.
 
-Usage: dbm.py SHAPES_STUDY MNIST_STUDY [--mnist DIR]. The studies supply trained models of the four
+Usage: dbm_torch.py SHAPES_STUDY MNIST_STUDY [--mnist DIR]. They supply trained models of the four
 architectures. heed is timed as a whole command, with its start-up, data and files. PyTorch is timed
-on the computation alone, after a warm-up.
+on the computation alone, after a warm-up, with the faster of its two libraries for products.
 """
 
 import argparse
@@ -23,12 +23,12 @@ from safetensors import safe_open
 from safetensors.torch import load_file
 from torch import Tensor
 
-CYCLES = 50
+CYCLES, BLOCK = 50, 500
 
 
 @dataclass
 class Link:
-    weights: Tensor  # (units below, units): dense, the form that PyTorch multiplies fastest
+    weights: Tensor  # (units below, units), dense
     mask: Tensor | None
     up_bias: Tensor
     down_bias: Tensor
@@ -75,38 +75,56 @@ def draw(probabilities: Tensor) -> Tensor:
     return torch.rand_like(probabilities).lt_(probabilities)
 
 
-def draw_labels(link: Link, top: Tensor) -> Tensor:
-    chosen = torch.multinomial(down(link, top).softmax(1), 1)
-    return torch.zeros(len(top), len(link.down_bias)).scatter_(1, chosen, 1)
+def draw_label(inputs: Tensor) -> Tensor:
+    return torch.zeros_like(inputs).scatter_(1, torch.multinomial(inputs.softmax(1), 1), 1)
 
 
-def up(link: Link, below: Tensor) -> Tensor:
-    return torch.addmm(link.up_bias, below, link.weights)
+class Product:
+    """start + inputs × weights, through MKL or through oneDNN, which on AMD is the one that uses
+    AVX-512. Frozen weights are packed once."""
+
+    def __init__(self, weights: Tensor, onednn: bool, frozen: bool = True) -> None:
+        self.weights, self.onednn = weights.T if onednn else weights, onednn
+        if frozen:
+            self.weights = self.weights.contiguous()
+        if frozen and onednn:
+            self.weights = torch.ops.mkldnn._reorder_linear_weight(self.weights, BLOCK)
+
+    def __call__(self, start: Tensor, inputs: Tensor) -> Tensor:
+        if not self.onednn:
+            return torch.addmm(start, inputs, self.weights)
+        linear = torch.ops.mkldnn._linear_pointwise
+        outputs: Tensor = (
+            linear(inputs, self.weights, start, "none", [], "")
+            if start.dim() == 1
+            else linear.binary(inputs, start, self.weights, None, "add")
+        )
+        return outputs
 
 
-def down(link: Link, above: Tensor) -> Tensor:
-    return torch.addmm(link.down_bias, above, link.weights.T)
-
-
-def classify(machine: Machine, images: Tensor) -> Tensor:
+def classify(machine: Machine, images: Tensor, onednn: bool) -> Tensor:
     """The sweep and the cycles of a three-layer model, with the image's input computed once."""
-    first, second, third = machine.links
-    image_input = up(first, images)
-    clamped_bias = image_input + second.down_bias
+    first, second, third, labels = links = [*machine.links, machine.labels]
+    up1, up2, up3, from_labels = (Product(link.weights, onednn) for link in links)
+    down2, down3, to_labels = (Product(link.weights.T, onednn) for link in links[1:])
     middle_bias = second.up_bias + third.down_bias
-    middle = draw(up(second, draw(image_input.sigmoid())).sigmoid_())
-    top_input = up(third, middle)
-    for _ in range(CYCLES):
-        low = draw(torch.addmm(clamped_bias, middle, second.weights.T).sigmoid_())
-        top = draw(top_input.sigmoid_())
-        middle_input = torch.addmm(middle_bias, low, second.weights).addmm_(top, third.weights.T)
-        middle = draw(middle_input.sigmoid_())
-        labels = draw_labels(machine.labels, top)
-        top_input = up(third, middle).addmm_(labels, machine.labels.weights)
-    return down(machine.labels, top_input.sigmoid_()).argmax(1)
+    answers = []
+    for block in images.split(BLOCK):
+        image_input = up1(first.up_bias, block)
+        clamped_bias = image_input + second.down_bias
+        middle = draw(up2(second.up_bias, draw(image_input.sigmoid_())).sigmoid_())
+        top_input = up3(third.up_bias, middle)
+        for _ in range(CYCLES):
+            low = draw(down2(clamped_bias, middle).sigmoid_())
+            top = draw(top_input.sigmoid_())
+            middle = draw(down3(up2(middle_bias, low), top).sigmoid_())
+            label = draw_label(to_labels(labels.down_bias, top))
+            top_input = up3(from_labels(third.up_bias, label), middle)
+        answers.append(to_labels(labels.down_bias, top_input.sigmoid_()).argmax(1))
+    return torch.cat(answers)
 
 
-def train_layer(machine: Machine, level: int, images: Tensor, labels: Tensor) -> None:
+def train_layer(machine: Machine, level: int, images: Tensor, labels: Tensor, onednn: bool) -> None:
     """One epoch of heed's algorithm. The labels are more visible units of the top RBM."""
     link, recipe, is_top = machine.links[level], machine.recipe, level == len(machine.links) - 1
     groups = [link, machine.labels] if is_top else [link]
@@ -115,29 +133,33 @@ def train_layer(machine: Machine, level: int, images: Tensor, labels: Tensor) ->
     if mask is not None and is_top:
         mask = torch.cat([mask, torch.ones_like(machine.labels.weights)])
     up_bias, down_bias = torch.full_like(link.up_bias, -4), torch.full((len(weights),), -4.0)
-    rbm = Link(weights, mask, up_bias, down_bias)
+    up, down = (Product(view, onednn, frozen=False) for view in (weights, weights.T))
+    below = [(Product(lower.weights, onednn), lower.up_bias) for lower in machine.links[:level]]
     parameters = [weights, up_bias, down_bias]
     velocities = [torch.zeros_like(parameter) for parameter in parameters]
     rate, momentum, units = recipe["rate"], recipe["momentum"], len(link.weights)
-    chains = None
+    chains, no_bias = None, torch.zeros_like(up_bias)
     for block in torch.randperm(len(images)).split(2000):
         examples = images[block]
-        for lower in machine.links[:level]:
-            examples = draw(up(lower, examples).sigmoid_())
+        for product, bias in below:
+            examples = draw(product(bias, examples).sigmoid_())
         if is_top:
             examples = torch.cat([examples, labels[block]], 1)
         for data in examples.split(int(recipe["batch"])):
-            positive = up(rbm, data).sigmoid_()
-            inputs = down(rbm, draw(positive) if chains is None else chains[: len(data)])
+            positive = up(up_bias, data).sigmoid_()
+            inputs = down(down_bias, draw(positive) if chains is None else chains[: len(data)])
             fantasy = draw(inputs.sigmoid())
             if is_top:
-                chosen = torch.multinomial(inputs[:, units:].softmax(1), 1)
-                fantasy[:, units:].zero_().scatter_(1, chosen, 1)
-            negative = up(rbm, fantasy).sigmoid_()
+                fantasy[:, units:] = draw_label(inputs[:, units:])
+            negative = up(up_bias, fantasy).sigmoid_()
             chains = draw(negative) if machine.persistent else None
             visible, hidden = torch.cat([data, fantasy]), torch.cat([positive, negative.neg_()])
             step = rate / len(data)
-            velocities[0].addmm_(visible.T, hidden, beta=momentum, alpha=step)
+            if onednn:
+                gradient = Product(hidden, onednn, frozen=False)(no_bias, visible.T.contiguous())
+                velocities[0].mul_(momentum).add_(gradient, alpha=step)
+            else:
+                velocities[0].addmm_(visible.T, hidden, beta=momentum, alpha=step)
             velocities[0].add_(weights, alpha=-rate * recipe["decay"])
             if level == 0 and recipe["lasso"]:
                 velocities[0].add_(weights.sign(), alpha=-rate * recipe["lasso"])
@@ -153,6 +175,11 @@ def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def prefers_onednn(trial: Callable[[bool], object]) -> bool:
+    """Also warms both up."""
+    return min([False, True] * 2, key=lambda onednn: seconds(lambda: trial(onednn)))
 
 
 class Race:
@@ -187,18 +214,14 @@ class Race:
     def gibbs(self, count: int) -> None:
         folder, images, labels = self.arrays(f"{self.data}-clutter", "test", count)
         command = ["evaluate", self.model, "--data", folder, "--cycles", CYCLES]
-        blocks = images.split(500)  # the fastest size
+        onednn = prefers_onednn(lambda choice: classify(self.machine, images[:BLOCK], choice))
         answers: list[Tensor] = []
-        classify(self.machine, blocks[0])
         ours, theirs = [], []
         for _ in range(self.options.repeats):
             ours.append(seconds(lambda: self.heed(*command)))
-            answers.clear()
-            theirs.append(
-                seconds(lambda: answers.extend(classify(self.machine, b) for b in blocks))
-            )
+            theirs.append(seconds(lambda: answers.append(classify(self.machine, images, onednn))))
         error = float(next(csv.DictReader(self.heed(*command).splitlines()))["class_error"])
-        peer_error = float((torch.cat(answers) != labels).float().mean())
+        peer_error = float((answers[0] != labels).float().mean())
         if abs(error - peer_error) > 4 * (0.5 / count) ** 0.5:
             sys.exit(f"{self.model}: heed's error is {error}, but PyTorch's is {peer_error}")
         self.report(f"Gibbs cycles, {count:,} chains", count * CYCLES, ours, theirs)
@@ -211,16 +234,16 @@ class Race:
         out = self.scratch / "model.safetensors"
         command = ["train", "--data", self.data, "--count", count, "--arch", self.arch]
 
-        def train_peer(size: int) -> None:
+        def train_peer(size: int, onednn: bool) -> None:
             for level in range(depth):
-                train_layer(self.machine, level, images[:size], one_hot)
+                train_layer(self.machine, level, images[:size], one_hot, onednn)
 
-        train_peer(500)
+        onednn = prefers_onednn(lambda choice: train_peer(2000, choice))
         ours, theirs = [], []
         for _ in range(self.options.repeats):
             out.unlink(missing_ok=True)
             ours.append(seconds(lambda: self.heed(*command, "--epochs", epochs, "--out", out)))
-            theirs.append(epochs * seconds(lambda: train_peer(count)))
+            theirs.append(epochs * seconds(lambda: train_peer(count, onednn)))
         self.report(f"Training, {count:,} images", count * depth * epochs, ours, theirs)
 
 
