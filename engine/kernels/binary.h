@@ -126,12 +126,13 @@ static void contrastive_step(coactivity positive, coactivity negative, learning_
             const size_t at = row * WORD_BITS + i * LANES;
             const integers linked = ((uint32_t)(links >> i * LANES) & (1U << LANE_NUMBERS)) != 0;
             const floats weight = load(block.weights + at);
-            const floats push =
+            floats push =
                 rule.rate * gradient[i] - rule.decay * weight - with_sign_of(rule.lasso, weight);
-            const floats velocity =
-                choose(linked, rule.momentum * load(block.velocities + at) + push, (floats){0});
-            store(block.velocities + at, velocity);
-            store(block.weights + at, weight + velocity);
+            if (rule.momentum != 0) { /* without it, a third of the traffic is saved */
+                push = rule.momentum * load(block.velocities + at) + push;
+                store(block.velocities + at, choose(linked, push, (floats){0}));
+            }
+            store(block.weights + at, weight + choose(linked, push, (floats){0}));
         }
     }
 }

@@ -17,6 +17,20 @@ static heed_status open_array(arena *owner, const char *path, npy_array *array, 
     return *grey ? idx_read(owner, path, array, error) : npy_open(owner, path, array, error);
 }
 
+static heed_status convert_binary(const npy_array *array, const char *path, uint8_t *pixels,
+                                  heed_error *error) {
+    const size_t count = shape_count(array->shape);
+    for (size_t i = 0; i < count; i++) {
+        const double value = npy_value(array, i);
+        if (value != 0 && value != 1)
+            return FAIL(error, HEED_BAD_INPUT,
+                        "%s: not binary: image %zu has a pixel of %g; threshold it to 0 and 1",
+                        path, i * array->shape.sizes[0] / count, value);
+        pixels[i] = value == 1;
+    }
+    return HEED_OK;
+}
+
 static heed_status read_pixels(arena *owner, const char *path, array_shape *shape, uint8_t **pixels,
                                heed_error *error) {
     SCOPED_ARENA(scratch);
@@ -27,17 +41,19 @@ static heed_status read_pixels(arena *owner, const char *path, array_shape *shap
     const size_t count = shape_count(array.shape);
     uint8_t *out = *pixels = ARENA_NEW(owner, uint8_t, count);
     TRY(arena_check(owner, error));
+    const uint8_t *bytes = array.data;
     uint8_t brightest = 0;
-    for (size_t i = 0; grey && i < count && brightest <= 1; i++)
-        brightest = array.data[i];
-    for (size_t i = 0; i < count; i++) {
-        const double value = brightest > 1 ? array.data[i] > UINT8_MAX / 2 : npy_value(&array, i);
-        if (value != 0 && value != 1)
-            return FAIL(error, HEED_BAD_INPUT,
-                        "%s: not binary: image %zu has a pixel of %g; threshold it to 0 and 1",
-                        path, i / (count / shape->sizes[0]), value);
-        out[i] = value == 1;
+    for (size_t i = 0; array.item_size == 1 && i < count && brightest <= 1; i++)
+        brightest = bytes[i];
+    if (array.item_size == 1 && brightest <= 1) {
+        memcpy(out, bytes, count);
+        return HEED_OK;
     }
+    if (!grey)
+        return convert_binary(&array, path, out, error);
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        out[i] = bytes[i] > UINT8_MAX / 2;
     return HEED_OK;
 }
 

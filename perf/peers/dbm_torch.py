@@ -157,18 +157,18 @@ def train_layer(machine: Machine, level: int, images: Tensor, labels: Tensor, on
             step = rate / len(data)
             if onednn:
                 gradient = Product(hidden, onednn, frozen=False)(no_bias, visible.T.contiguous())
-                velocities[0].mul_(momentum).add_(gradient, alpha=step)
             else:
-                velocities[0].addmm_(visible.T, hidden, beta=momentum, alpha=step)
-            velocities[0].add_(weights, alpha=-rate * recipe["decay"])
+                gradient = visible.T @ hidden
+            gradient.add_(weights, alpha=-len(data) * recipe["decay"])
             if level == 0 and recipe["lasso"]:
-                velocities[0].add_(weights.sign(), alpha=-rate * recipe["lasso"])
+                gradient.add_(weights.sign(), alpha=-len(data) * recipe["lasso"])
             if mask is not None:
-                velocities[0].mul_(mask)
-            velocities[1].mul_(momentum).add_(hidden.sum(0), alpha=step)
-            velocities[2].mul_(momentum).add_((data - fantasy).sum(0), alpha=step)
-            for parameter, velocity in zip(parameters, velocities, strict=True):
-                parameter.add_(velocity)
+                gradient.mul_(mask)
+            gradients = [gradient, hidden.sum(0), (data - fantasy).sum(0)]
+            for parameter, velocity, change in zip(parameters, velocities, gradients, strict=True):
+                if momentum:
+                    change = torch.add(change, velocity, alpha=momentum, out=velocity)
+                parameter.add_(change, alpha=step)
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -255,7 +255,7 @@ def main() -> None:
     parser.add_argument("--heed", default="build/heed")
     parser.add_argument("--kernels", default="best")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
-    parser.add_argument("--chains", type=int, nargs="*", default=[100, 5000])
+    parser.add_argument("--chains", type=int, nargs="*", default=[100, 10000])
     parser.add_argument("--images", type=int, nargs="*", default=[30000])
     parser.add_argument("--epochs", type=int, default=8)
     parser.add_argument("--repeats", type=int, default=3)

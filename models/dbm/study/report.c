@@ -74,7 +74,8 @@ static void write_claims(FILE *page, const dbm_study *study) {
         write_estimate(page, finding.second, claim->measure);
         fprintf(page, "<td style=\"white-space:nowrap\">%s</td></tr>\n", finding.verdict);
     }
-    fputs("</tbody></table>\n<p class=\"note\">A difference is unclear if the intervals overlap. "
+    fputs("</tbody></table>\n<p class=\"note\">A difference is unclear if the intervals overlap "
+          "and a paired t-test over the seeds gives p ≥ 0.05. "
           "“Barely” means by less than a tenth. A bound is compared with the mean.</p>\n",
           page);
 }
