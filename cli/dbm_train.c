@@ -11,8 +11,8 @@ static invocation parse_training(int argc, char **argv, training_request *reques
     static const char *const LAYOUTS[] = {"plain", "plain-2", "rrf", NULL};
     static const char HELP[] =
         "Train a Deep Boltzmann Machine greedily, an RBM for each layer.\v"
-        "The sets of shapes get the paper's layers and the study's recipe for shapes; all other "
-        "data gets those for MNIST. The learning curve goes beside the model, as CSV. Run the same "
+        "MNIST gets the paper's layers and the study's recipe for it; all other data gets those "
+        "for shapes. The learning curve goes beside the model, as CSV. Run the same "
         "command again to resume.\n\n"
         "Examples: heed dbm train --data shapes --arch rrf --out rrf.safetensors\n"
         "heed dbm train --data my.npy --layers 16,200 --fields 5,0 --out my.safetensors";

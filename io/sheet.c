@@ -11,6 +11,17 @@
 enum { TILE_SIZE = 80, GAP = 4, GROUP_GAP = 14, MARGIN = 10, FONT_SIZE = 13, LINE_HEIGHT = 17 };
 enum { ROW_TITLE_WIDTH = 120, GREYS = 256 };
 
+#ifdef __SANITIZE_ADDRESS__
+/* Fontconfig, which cairo calls to draw text, leaks a few hundred bytes of its settings. */
+const char *__lsan_default_suppressions(void) {
+    return "leak:libfontconfig";
+}
+
+const char *__lsan_default_options(void) {
+    return "print_suppressions=0";
+}
+#endif
+
 heed_status sheet_allocate(arena *owner, contact_sheet *sheet, heed_error *error) {
     sheet->tiles = arena_allocate(owner, sheet->rows * sheet->columns,
                                   sheet->tile_height * sheet->tile_width * sizeof(float));

@@ -85,7 +85,7 @@ ALWAYS_INLINE void multiply_rows(index_lists in, term_sign sign, band weights, w
     }
 }
 
-/* A slab of weights stays in the L1 cache while it serves every row. */
+/* Takes the weights in slabs, most of which stay in the L1 cache while they serve every row. */
 static void binary_multiply(const index_lists *in, band weights, word_rows start, word_rows out) {
     do {
         const band slab = {weights.weights, weights.first,

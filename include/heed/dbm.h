@@ -69,8 +69,8 @@ typedef struct {
     const char *out;
 } heed_dbm_training;
 
-/* The paper's layers and the study's recipe: those for shapes if `source` names a set of shapes,
- * and otherwise those for MNIST. */
+/* The paper's layers and the study's recipe: those for MNIST if `source` names it, and otherwise
+ * those for shapes. */
 heed_dbm_training heed_dbm_training_defaults(const char *source, heed_dbm_architecture layout);
 
 /* Trains layer by layer, and writes the model, with its learning curve beside it. An unfinished

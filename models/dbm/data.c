@@ -32,9 +32,9 @@ static const named_set *find_set(const char *source) {
     return NULL;
 }
 
-bool dbm_names_shapes(const char *source) {
+bool dbm_names_mnist(const char *source) {
     const named_set *set = find_set(source);
-    return set && set->shapes;
+    return set && !set->shapes;
 }
 
 heed_dbm_data heed_dbm_data_defaults(const char *source, heed_dbm_split split) {
@@ -88,8 +88,9 @@ heed_status dbm_data_open(arena *owner, const heed_dbm_data *options, const heed
 heed_status dbm_data_open_for(arena *owner, const dbm_model *model, const heed_dbm_data *options,
                               const heed_runtime *runtime, dbm_data *data, heed_error *error) {
     const dbm_layer *image = &model->layers[0];
+    const named_set *set = find_set(options->source);
     heed_dbm_data sized = *options;
-    if (sized.side == HEED_DBM_AUTO && dbm_names_shapes(sized.source))
+    if (sized.side == HEED_DBM_AUTO && set && set->shapes)
         sized.side = image->width;
     TRY(dbm_data_open(owner, &sized, runtime, data, error));
     if (data->height != image->height || data->width != image->width)

@@ -4,7 +4,7 @@
 
 #include "models/dbm/model.h"
 
-/* Chosen on validation draws; docs/dbm.md gives the rule. */
+/* Enough that the sweep errs on about 60% of validation images. */
 enum { DBM_SHAPES_CLUTTER = 40, DBM_MNIST_CLUTTER = 56 };
 
 typedef struct {
@@ -31,8 +31,8 @@ static inline uint8_t *dbm_object(const dbm_data *data, size_t image, size_t obj
 /* The middle of an object's bounding box. */
 dbm_point dbm_object_centre(const dbm_data *data, size_t image, size_t object);
 
-/* Whether `source` names one of the generated sets of shapes. */
-bool dbm_names_shapes(const char *source);
+/* Whether `source` names MNIST, clean or cluttered. */
+bool dbm_names_mnist(const char *source);
 
 /* Generates or reads the images. */
 heed_status dbm_data_open(arena *owner, const heed_dbm_data *options, const heed_runtime *runtime,

@@ -25,7 +25,7 @@ static const heed_dbm_recipe DIGITS = {
 // clang-format on
 
 heed_dbm_training heed_dbm_training_defaults(const char *source, heed_dbm_architecture layout) {
-    const heed_dbm_subject subject = dbm_names_shapes(source) ? HEED_DBM_SHAPES : HEED_DBM_MNIST;
+    const heed_dbm_subject subject = dbm_names_mnist(source) ? HEED_DBM_MNIST : HEED_DBM_SHAPES;
     const heed_dbm_recipe *shapes = layout == HEED_DBM_RRF ? &RRF_SHAPES : &PLAIN_SHAPES;
     return (heed_dbm_training){heed_dbm_data_defaults(source, HEED_DBM_TRAIN),
                                LAYERS[subject][layout],
