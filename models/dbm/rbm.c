@@ -7,6 +7,8 @@
  * an epoch, and each thread keeps the same words, whose weights stay in its cache. */
 #define EACH_OWN_WORD _Pragma("omp for schedule(static) nowait")
 
+enum { PROBE_EXAMPLES = 500 }; /* enough for a smooth learning curve */
+
 typedef enum { DATA, CHAINS, PHASES } phase;
 
 /* Each thread lists the states for itself, which costs less than waiting for another to. */
@@ -14,8 +16,7 @@ typedef struct {
     _Alignas(CACHE_LINE) index_lists lower, upper;
     bit_matrix turned; /* (64, batch) */
     float *inputs;     /* (batch, 64) */
-    size_t mismatches;
-    uint64_t time; /* counts the draws */
+    uint64_t time;     /* counts the draws */
 } worker;
 
 struct dbm_rbm {
@@ -127,9 +128,6 @@ static void learn_lower(const update *step, size_t word) {
                   (float)lists_count(&rbm->on_in[DATA][word], bit) -
                       (float)lists_count(&rbm->on_in[CHAINS][word], bit),
                   &rbm->down_velocity[unit], &rbm->link->down_bias[unit]);
-    for (size_t row = 0; !dbm_is_label_word(rbm->link, word) && row < step->data.rows; row++)
-        step->own->mismatches += (size_t)__builtin_popcountll(bits_word(&step->data, word)[row] ^
-                                                              bits_word(&step->lower, word)[row]);
 }
 
 static void go_down(const update *step, bool last) {
@@ -208,23 +206,49 @@ static double rate_at(const heed_dbm_recipe *recipe, size_t epoch) {
     return recipe->rate * (1 + elapsed * (recipe->final_share - 1));
 }
 
-/* Every thread runs this, and returns the mismatches in its own words. */
-static size_t run_batches(const dbm_rbm *rbm, const bit_matrix *examples, size_t epoch) {
+/* An update on the batch that starts at `first`, with a rule that moves nothing. */
+static update batch_at(const dbm_rbm *rbm, const bit_matrix *examples, size_t first) {
+    const size_t rows = min_size(rbm->recipe.batch, examples->rows - first);
+    return (update){rbm,
+                    &rbm->workers[omp_get_thread_num()],
+                    bits_slice(examples, first, rows),
+                    bits_slice(&rbm->lower, 0, rows),
+                    bits_slice(&rbm->upper, 0, rows),
+                    .restarts = true};
+}
+
+/* Every thread runs this. */
+static void run_batches(const dbm_rbm *rbm, const bit_matrix *examples, size_t epoch) {
     const heed_dbm_recipe *recipe = &rbm->recipe;
-    const double rate = rate_at(recipe, epoch);
-    const double lasso = rbm->link->level == 1 ? recipe->lasso : 0;
-    worker *own = &rbm->workers[omp_get_thread_num()];
-    own->mismatches = 0;
-    own->time = epoch * divide_up(examples->rows, recipe->batch) * (1 + 2 * recipe->steps);
+    const double rate = rate_at(recipe, epoch), lasso = rbm->link->level == 1 ? recipe->lasso : 0;
+    rbm->workers[omp_get_thread_num()].time =
+        epoch * divide_up(examples->rows, recipe->batch) * (1 + 2 * recipe->steps);
     for (size_t first = 0; first < examples->rows; first += recipe->batch) {
-        const size_t rows = min_size(recipe->batch, examples->rows - first);
-        run_update(&(update){rbm, own, bits_slice(examples, first, rows),
-                             bits_slice(&rbm->lower, 0, rows), bits_slice(&rbm->upper, 0, rows),
-                             .rule = {(float)(rate / (double)rows), (float)recipe->momentum,
-                                      (float)(rate * recipe->decay), (float)(rate * lasso)},
-                             .restarts = first == 0 || recipe->method == HEED_DBM_CD});
+        update step = batch_at(rbm, examples, first);
+        step.rule = (learning_rule){(float)(rate / (double)step.data.rows), (float)recipe->momentum,
+                                    (float)(rate * recipe->decay), (float)(rate * lasso)};
+        step.restarts = first == 0 || recipe->method == HEED_DBM_CD;
+        run_update(&step);
     }
-    return own->mismatches;
+}
+
+/* Every thread runs this, and returns the bits of its own words that a step up and down changes. */
+static size_t count_mismatches(const dbm_rbm *rbm, const bit_matrix *examples) {
+    const size_t words = words_for(dbm_units(rbm->link->model, rbm->link->level - 1));
+    size_t count = 0;
+    for (size_t first = 0; first < examples->rows; first += rbm->recipe.batch) {
+        const update step = batch_at(rbm, examples, first);
+        see_data(&step);
+#pragma omp barrier
+        go_down(&step, false);
+#pragma omp barrier
+        EACH_OWN_WORD
+        for (size_t word = 0; word < words; word++)
+            for (size_t row = 0; row < step.data.rows; row++)
+                count += (size_t)__builtin_popcountll(bits_word(&step.data, word)[row] ^
+                                                      bits_word(&step.lower, word)[row]);
+    }
+    return count;
 }
 
 dbm_epoch_summary dbm_rbm_epoch(dbm_rbm *rbm, const bit_matrix *examples, size_t epoch) {
@@ -232,13 +256,17 @@ dbm_epoch_summary dbm_rbm_epoch(dbm_rbm *rbm, const bit_matrix *examples, size_t
     const size_t lower_units = dbm_units(rbm->link->model, rbm->link->level - 1);
     memset(rbm->velocities, 0, rbm->velocity_count * sizeof *rbm->velocities);
     memset(rbm->activities, 0, units * sizeof *rbm->activities);
+    const bit_matrix probe = bits_slice(examples, 0, min_size(examples->rows, PROBE_EXAMPLES));
     size_t mismatches = 0;
 #pragma omp parallel num_threads(rbm->threads) reduction(+ : mismatches)
-    mismatches += run_batches(rbm, examples, epoch);
+    {
+        run_batches(rbm, examples, epoch);
+        mismatches += count_mismatches(rbm, &probe);
+    }
 
     double activity = 0;
     for (size_t unit = 0; unit < units; unit++)
         activity += rbm->activities[unit];
-    return (dbm_epoch_summary){(float)mismatches / (float)(examples->rows * lower_units),
+    return (dbm_epoch_summary){(float)mismatches / (float)(probe.rows * lower_units),
                                (float)activity / (float)(examples->rows * units)};
 }

@@ -8,9 +8,8 @@
 
 typedef struct dbm_rbm dbm_rbm;
 
-/* Means over an epoch's examples. */
 typedef struct {
-    float mismatch; /* the share of lower units that differ between an example and its chain */
+    float mismatch; /* the share of lower units that a step up and down changes, at the end */
     float activity; /* the share of upper units that an example turns on */
 } dbm_epoch_summary;
 

@@ -150,6 +150,10 @@ Test(dbm_training, both_methods_learn_to_classify_and_reconstruct) {
         trial.data.count = 300;
         ASSERT_OK(train(&training, 1));
         ASSERT_OK(heed_dbm_evaluate(&trial, &scores, &(heed_runtime){1}, &test_error));
+        dbm_history history;
+        ASSERT_OK(dbm_load(test_arena, training.out, &(dbm_model){0}, &history, &test_error));
+        cr_assert(history.curve[training.recipe.epochs - 1].mismatch <
+                  history.curve[0].mismatch / 2);
         cr_assert(scores.at[2].class_error.mean < 0.05, "%g", scores.at[2].class_error.mean);
         cr_assert(scores.at[2].reconstruction_error.mean < 0.03); /* a blank image has 0.3 */
     }

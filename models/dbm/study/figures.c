@@ -112,13 +112,13 @@ static heed_status draw_errors(const dbm_study *study, heed_error *error) {
     SCOPED_ARENA(scratch);
     chart *figure;
     const size_t sets = count_sets(study->design);
-    TRY(chart_create(&scratch, 2.6 * (double)sets, 5.8, &figure, error));
+    TRY(chart_create(&scratch, 7.8, 5.8, &figure, error));
     FILE *script = figure->script;
     fprintf(script,
-            "set multiplot layout 2,%zu margins %g,0.98,0.28,0.94 spacing %g,0.09\n"
+            "set multiplot layout 2,%zu margins 0.1,0.98,0.28,0.94 spacing 0.073,0.09\n"
             "set xrange [-0.3:2.3]\nset xtics ('sweep' 0, '10' 1, '50' 2)\n"
             "set yrange [0:%g]\nset ylabel 'Classification error'\n",
-            sets, 0.3 / (double)sets, 0.22 / (double)sets, study->design->chance + 0.1);
+            sets, study->design->chance + 0.1);
     for (size_t i = 0; i < sets; i++) {
         fprintf(script, "set title '%s'\n", study->design->sets[i]);
         write_error_panel(script, study, study->design->sets[i], DBM_CLASS_ERROR);

@@ -68,8 +68,8 @@ static void write_claims(FILE *page, const dbm_study *study) {
         const dbm_finding finding = dbm_study_judge(study, claim);
         if (!finding.verdict)
             continue;
-        fprintf(page, "<tr><td>%s<br><small>%s</small></td><td>%s</td>", claim->text,
-                MEASURES[claim->measure], claim->paper);
+        fprintf(page, "<tr><td>%s<br><small>%s</small></td><td style=\"min-width:6rem\">%s</td>",
+                claim->text, MEASURES[claim->measure], claim->paper);
         write_estimate(page, finding.first, claim->measure);
         write_estimate(page, finding.second, claim->measure);
         fprintf(page, "<td style=\"white-space:nowrap\">%s</td></tr>\n", finding.verdict);
@@ -162,8 +162,8 @@ heed_status dbm_study_report(const dbm_study *study, heed_error *error) {
     write_recipe(page, study, DBM_RRF);
     fputs("</ul>\n", page);
     TRY(write_figure(page, study, "learning.svg",
-                     "The share of a layer's inputs that differ between an example and its chain, "
-                     "for the first seed. Persistent chains roam, so theirs need not fall.",
+                     "Learning curves of the first seed: the share of a layer's inputs that one "
+                     "step up and down changes.",
                      error));
     fprintf(page, "<p class=\"note\">%s Made by heed %s.</p>\n", study->design->credit,
             HEED_VERSION);
