@@ -51,7 +51,8 @@ heed_status command_dispatch(int argc, char **argv, const char *help, const comm
                                                       .choices = HEED_RESIZE_NAMES                 \
     }
 
-command_function classify_command, demo_command, design_command, evaluate_command, export_command,
-    extract_command, fetch_command, info_command, report_command, run_command, train_command;
+command_function classify_command, dbm_command, demo_command, design_command, evaluate_command,
+    export_command, extract_command, fetch_command, info_command, report_command, run_command,
+    train_command;
 
 #endif

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 static const command COMMANDS[] = {
-    {"demo", "Run a small study on built-in pictures", demo_command},
+    {"demo", "Run both studies in small, on built-in data", demo_command},
     {"run", "Run the whole gain study from a settings file", run_command},
     {"extract", "Pass images through the convolutions, into a cache", extract_command},
     {"design", "Find task sets that vary one property each", design_command},
@@ -18,6 +18,7 @@ static const command COMMANDS[] = {
     {"info", "Say what a cache, model or run holds", info_command},
     {"export", "Write a cache as NPY files", export_command},
     {"fetch", "Download weights or a data set", fetch_command},
+    {"dbm", "Train and study the Deep Boltzmann Machine", dbm_command},
     {0},
 };
 

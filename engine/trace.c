@@ -10,7 +10,9 @@ void span_close(const open_span *span) {
     const heed_runtime *runtime = span->runtime;
     if (!runtime->on_span)
         return;
-    const heed_span closed = {span->name, omp_get_thread_num(), span->start, omp_get_wtime()};
+    /* A job may open a team of one, in which every thread is number 0. */
+    const int thread = omp_get_ancestor_thread_num(omp_get_level() > 0 ? 1 : 0);
+    const heed_span closed = {span->name, thread, span->start, omp_get_wtime()};
 #pragma omp critical(heed_callback)
     runtime->on_span(&closed, runtime->user);
 }

@@ -1,6 +1,7 @@
 #include "io/checksum.h"
 #include "io/fetch.h"
 #include "models/backbone/weights.h"
+#include "models/dbm/store.h"
 #include "models/gain/gain_file.h"
 #include "models/gain/stages.h"
 
@@ -42,6 +43,20 @@ static heed_status describe_weights(arena *owner, const char *path, const heed_r
                          (json_int_t)parameters, "file", weights.path, "weights", sum.text);
 }
 
+static heed_status describe_machine(arena *owner, const char *path, json_t **facts,
+                                    heed_error *error) {
+    dbm_model model;
+    dbm_history history;
+    TRY(dbm_load(owner, path, &model, &history, error));
+    TRY(document_pack(owner, facts, error, "{s:s, s:s, s:s, s:[], s:i, s:i, s:O?}", "kind", "model",
+                      "network", "dbm", "layout", dbm_model_name(&model).text, "units", "classes",
+                      (int)model.classes, "epochs", (int)history.epochs, "recipe", history.recipe));
+    for (size_t level = 0; level <= model.depth; level++)
+        TRY(document_append(json_object_get(*facts, "units"),
+                            json_integer((json_int_t)dbm_units(&model, level)), error));
+    return HEED_OK;
+}
+
 heed_status heed_describe(const char *path, char **json, const heed_runtime *runtime,
                           heed_error *error) {
     SCOPED_ARENA(scratch);
@@ -54,6 +69,8 @@ heed_status heed_describe(const char *path, char **json, const heed_runtime *run
         TRY(describe_run(&scratch, path, &facts, error));
     else if (path_is_folder(path))
         return FAIL(error, HEED_BAD_INPUT, "%s: neither a feature cache nor a run", path);
+    else if (dbm_is_model_file(path))
+        TRY(describe_machine(&scratch, path, &facts, error));
     else
         TRY(describe_weights(&scratch, path, runtime, &facts, error));
     *json = json_dumps(facts, JSON_INDENT(2) | JSON_REAL_PRECISION(12));

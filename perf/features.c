@@ -3,6 +3,7 @@
 #include "perf/bench.h"
 
 #include <heed/classify.h>
+#include <heed/dbm.h>
 #include <heed/describe.h>
 #include <heed/gain.h>
 #include <heed/report.h>
@@ -81,6 +82,22 @@ static heed_status call_report(const feature *test, const heed_runtime *runtime,
     return heed_report(&(heed_report_options){results.text, "out"}, runtime, error);
 }
 
+static heed_status call_dbm_train(const feature *test, const heed_runtime *runtime,
+                                  heed_error *error) {
+    heed_dbm_training training = heed_dbm_training_defaults(test->input, HEED_DBM_PLAIN);
+    training.data.count = test->items;
+    training.recipe.epochs = 1;
+    training.out = "out/m";
+    return heed_dbm_train(&training, runtime, error);
+}
+
+static heed_status call_dbm_evaluate(const feature *test, const heed_runtime *runtime,
+                                     heed_error *error) {
+    heed_dbm_trial trial = heed_dbm_trial_defaults("dbm", test->input);
+    trial.data.count = test->items;
+    return heed_dbm_evaluate(&trial, &(heed_dbm_scores){0}, runtime, error);
+}
+
 static const feature FEATURES[] = {
     {"--version", call_version, NULL, 1, "starts"},
     {"classify photo.jpg", call_classify, "photo.jpg", 1, "images"},
@@ -102,6 +119,16 @@ static const feature FEATURES[] = {
     {"evaluate 85 --val val --out out", call_evaluate, "85", 86000, "examples"},
     {"report 8/results.csv --out out", call_report, "8", 8, "sets"},
     {"report 85/results.csv --out out", call_report, "85", 85, "sets"},
+    {"dbm train --data shapes --count 6000 --epochs 1 --out out/m", call_dbm_train, "shapes", 6000,
+     "images"},
+    {"dbm train --data shapes --count 60000 --epochs 1 --out out/m", call_dbm_train, "shapes",
+     60000, "images"},
+    {"dbm evaluate dbm --data multi-shapes --count 1", call_dbm_evaluate, "multi-shapes", 1,
+     "chains"},
+    {"dbm evaluate dbm --data multi-shapes --count 1000", call_dbm_evaluate, "multi-shapes", 1000,
+     "chains"},
+    {"dbm evaluate dbm --data multi-shapes --count 10000", call_dbm_evaluate, "multi-shapes", 10000,
+     "chains"},
 };
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {

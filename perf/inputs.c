@@ -9,6 +9,8 @@
 #include "models/gain/gain_file.h"
 #include "models/gain/study/drawings.h"
 
+#include <heed/dbm.h>
+
 #include <jpeglib.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -144,6 +146,9 @@ static heed_status write_sets(const char *folder, const char *name, size_t count
 heed_status make_inputs(const bench *suite, heed_error *error) {
     if (chdir(suite->folder) != 0)
         return FAIL_ERRNO(error, suite->folder, "enter");
+    heed_dbm_training machine = heed_dbm_training_defaults("shapes", HEED_DBM_PLAIN);
+    machine.out = "dbm";
+    TRY(heed_dbm_train(&machine, &suite->runtime, error));
     if (path_exists("85/" SETS_FILE))
         return HEED_OK;
     SCOPED_ARENA(scratch);

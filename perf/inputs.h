@@ -9,6 +9,7 @@ heed_status write_drawn_photos(const char *path, heed_error *error);
 
 /* In the suite's folder, which this enters:
  *
+ *   dbm                the plain Deep Boltzmann Machine of shapes
  *   photo.jpg, 3-megapixel.jpg, 30-megapixel.jpg
  *   48.tar, 480.tar    that many of the photos, repeated if need be
  *   photos/            their cache

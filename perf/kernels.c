@@ -1,7 +1,10 @@
 /* Every kernel, in every instruction set that the CPU has, on data that stays in cache. */
 #include "perf/bench.h"
 
+#include "engine/binary.h"
 #include "engine/sparse.h"
+
+#include <string.h>
 
 enum { CHANNELS = 64, DEPTH = 256, ROWS = SPARSE_MAX_ROWS, ROOM = 1 << 16 };
 static const double DENSITY = 0.18;
@@ -10,6 +13,8 @@ typedef struct {
     kernel_set kernels;
     float *in, *out;
     sparse_matrix sparse;
+    index_lists *lists; /* of the same bits */
+    change_log *changes;
 } operands;
 
 static void run_microkernel(const operands *on) {
@@ -56,6 +61,44 @@ static void run_project(const operands *on) {
     on->kernels.vector->sparse_project(sparse_word_at(&on->sparse, 0), on->in, others, on->out);
 }
 
+static void run_list(const operands *on) {
+    on->kernels.vector->list_bits(on->sparse.masks, ROWS, on->lists);
+}
+
+static void run_changes(const operands *on) {
+    memset(on->changes->before.masks, 0, ROWS * sizeof(uint64_t));
+    changes_note(&on->kernels, on->changes, &(bit_matrix){on->sparse.masks, ROWS, 1, ROWS});
+}
+
+static void run_binary(const operands *on) {
+    on->kernels.vector->binary_multiply(on->lists, (band){on->in, 0, 1}, (word_rows){on->in},
+                                        (word_rows){on->out, WORD_BITS});
+}
+
+static void run_update(const operands *on) {
+    on->kernels.vector->binary_update(&on->changes->lists, (band){on->in, 0, 1}, on->out);
+}
+
+static void run_contrastive(const operands *on) {
+    const coactivity side = {on->lists, on->in};
+    on->kernels.vector->contrastive_step(
+        side, side, (learning_rule){0.1f, 0.9f, 0, 1e-4f},
+        (weight_block){on->out, on->out + ROOM / 2, on->sparse.masks});
+}
+
+static void run_suppress(const operands *on) {
+    on->kernels.vector->add_suppressed(on->in, on->in, 2, CHANNELS * CHANNELS, on->out);
+}
+
+static void run_sigmoid(const operands *on) {
+    on->kernels.vector->sigmoid(on->out, CHANNELS * CHANNELS);
+}
+
+static void run_draw(const operands *on) {
+    uint64_t masks[CHANNELS];
+    on->kernels.vector->sigmoid_draw(on->out, CHANNELS, (draw_source){0}, masks);
+}
+
 typedef struct {
     const char *name;
     void (*call)(const operands *);
@@ -76,6 +119,7 @@ static heed_status measure_set(bench *suite, heed_isa isa, const operands *on, h
     const double rows = (double)kernels->tile_rows, columns = (double)kernels->tile_columns;
     const double products =
         (double)(sparse_count(on->sparse.masks, ROWS) * kernels->vector->sparse_width);
+    const double terms = (double)(sparse_count(on->sparse.masks, ROWS) * WORD_BITS);
     const double row_floats = ROWS * (double)kernels->vector->sparse_width;
     /* A transform's line of nine takes 36 multiply-adds going in, and 33 coming out. */
     const kernel_case cases[] = {
@@ -88,6 +132,14 @@ static heed_status measure_set(bench *suite, heed_isa isa, const operands *on, h
         {"sparse_accumulate", run_sparse, 2 * products, products + row_floats},
         {"sparse_accumulate_twins", run_twins, 2 * products, products / 2 + row_floats},
         {"sparse_project", run_project, 2 * (products + row_floats), products + row_floats},
+        {"list_bits", run_list, 0, 2 * ROWS},
+        {"list_changes", run_changes, 0, 4 * ROWS},
+        {"binary_multiply", run_binary, terms, terms + ROWS * WORD_BITS},
+        {"binary_update", run_update, 2 * terms, terms + ROWS * WORD_BITS},
+        {"contrastive_step", run_contrastive, 2 * terms, 2 * (terms + ROWS * WORD_BITS)},
+        {"add_suppressed", run_suppress, 2.0 * CHANNELS * CHANNELS, 2.0 * CHANNELS * CHANNELS},
+        {"sigmoid", run_sigmoid, 16.0 * CHANNELS * CHANNELS, CHANNELS * CHANNELS},
+        {"sigmoid_draw", run_draw, 17.0 * CHANNELS * CHANNELS, CHANNELS * CHANNELS},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         kernel_case test = cases[i];
@@ -105,7 +157,11 @@ static heed_status measure_set(bench *suite, heed_isa isa, const operands *on, h
 heed_status measure_kernels(bench *suite, heed_error *error) {
     for (heed_isa isa = HEED_ISA_BASELINE; isa <= suite->best; isa++) {
         SCOPED_ARENA(scratch);
-        operands on = {.in = bench_floats(&scratch, ROOM, 1),
+        index_lists lists = lists_create(&scratch, ROWS, 1);
+        change_log changes = changes_create(&scratch, ROWS, 1);
+        operands on = {.lists = &lists,
+                       .changes = &changes,
+                       .in = bench_floats(&scratch, ROOM, 1),
                        .out = bench_floats(&scratch, ROOM, 1),
                        .sparse = sparse_create(&scratch, WORD_BITS)};
         const float *activity =
@@ -113,6 +169,8 @@ heed_status measure_kernels(bench *suite, heed_error *error) {
         TRY(kernels_open(&scratch, isa, &on.kernels, error));
         on.sparse.rows = ROWS;
         sparse_set_strip(&on.sparse, 0, (const dense_strip *)activity);
+        lists_fill(&on.kernels, &lists, &(bit_matrix){on.sparse.masks, ROWS, 1, ROWS});
+        run_changes(&on);
         TRY(measure_set(suite, isa, &on, error));
     }
     return HEED_OK;

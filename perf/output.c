@@ -17,7 +17,7 @@ static const char *text(const json_t *row, const char *key) {
 }
 
 static void print_name(const json_t *row) {
-    printf("%-8s %-56s", text(row, "group"), text(row, "name"));
+    printf("%-8s %-60s", text(row, "group"), text(row, "name"));
 }
 
 static void print_seconds(double seconds) {
@@ -33,7 +33,7 @@ static void print_share(double share) {
 }
 
 void print_heading(void) {
-    printf("%-65s %10s %8s %23s %8s %5s\n", "", "median", "spread", "a second", "roofline", "IPC");
+    printf("%-69s %10s %8s %23s %8s %5s\n", "", "median", "spread", "a second", "roofline", "IPC");
 }
 
 void print_row(json_t *row) {
@@ -65,7 +65,7 @@ heed_status compare_files(const char *before, const char *after, heed_error *err
         TRY(document_read(&scratch, paths[i], &file, error));
         TRY(document_unpack(file, paths[i], error, "{s:o}", "rows", &rows[i]));
     }
-    printf("%-65s %10s %10s %7s\n", "", "before", "after", "speed");
+    printf("%-69s %10s %10s %7s\n", "", "before", "after", "speed");
     size_t old_index, new_index;
     json_array_foreach (rows[1], new_index, new_row)
         json_array_foreach (rows[0], old_index, old_row)

@@ -1,6 +1,8 @@
 /* The build names the table and sets the instruction set; vector.h follows it. */
 #include "engine/kernels/table.h"
 
+#include "engine/kernels/binary.h"
+#include "engine/kernels/logistic.h"
 #include "engine/kernels/rows.h"
 #include "engine/kernels/sparse.h"
 #include "engine/kernels/winograd.h"
@@ -16,4 +18,12 @@ const kernel_table KERNEL_TABLE = {
     .sparse_accumulate = sparse_accumulate,
     .sparse_accumulate_twins = sparse_accumulate_twins,
     .sparse_project = sparse_project,
+    .list_bits = list_bits,
+    .list_changes = list_changes,
+    .binary_multiply = binary_multiply,
+    .binary_update = binary_update,
+    .contrastive_step = contrastive_step,
+    .add_suppressed = add_suppressed,
+    .sigmoid = sigmoid,
+    .sigmoid_draw = sigmoid_draw,
 };

@@ -38,6 +38,52 @@ typedef struct {
     const float *even, *odd;
     size_t ahead;
 } interleaved_rows;
+/* A binary matrix as the columns that are on, in ascending order, row after row. */
+typedef struct {
+    uint16_t *columns;
+    uint32_t *starts; /* (rows · words + 1): where each word of each row begins in `columns` */
+    float *signs; /* in a list of changes: 1 beside a column that came on, −1 if it went off */
+    size_t rows, words;
+} index_lists;
+
+/* list_bits writes this far past the last column. */
+enum { LIST_SLACK = 8 };
+
+/* 64 columns of a matrix, of which only some words of rows are not zero. */
+typedef struct {
+    float *weights; /* ((end − first) · 64, 64) */
+    size_t first, end;
+} band;
+
+/* Rows of 64 floats. A stride of 0 repeats one row. */
+typedef struct {
+    float *data;
+    size_t stride;
+} word_rows;
+
+/* The draw for a row and a column depends on these alone: the key, and 64·row + column. */
+typedef struct {
+    uint32_t key[2];
+    uint32_t first_row;
+} draw_source;
+
+/* One side of a contrastive gradient, for 64 inputs and 64 outputs. */
+typedef struct {
+    const index_lists *inputs; /* (64, examples): the examples in which each input is on */
+    const float *outputs;      /* (examples, 64) */
+} coactivity;
+
+/* velocity ← momentum · velocity + rate · gradient − decay · weight − lasso · sign(weight), and
+ * then weight += velocity. */
+typedef struct {
+    float rate, momentum, decay, lasso;
+} learning_rule;
+
+/* Rows of 64 weights, of which those outside `links` stay zero. */
+typedef struct {
+    float *weights, *velocities;
+    const uint64_t *links; /* (rows) */
+} weight_block;
 
 /* Channel counts and depths are multiples of 16, and rows of floats are aligned to 64 bytes. */
 typedef struct {
@@ -66,6 +112,26 @@ typedef struct {
      * row of parts (rows, 16). The number of rows is even. */
     void (*sparse_project)(sparse_word word, const float *block, interleaved_rows others,
                            float *parts);
+
+    /* masks (words, stride) → lists, whose rows and words are set. */
+    void (*list_bits)(const uint64_t *masks, size_t stride, index_lists *lists);
+    /* The same for the bits that differ from `before`, with their signs. Updates `before`. */
+    void (*list_changes)(const uint64_t *masks, uint64_t *before, size_t stride,
+                         index_lists *lists);
+    /* out (rows, 64) = start + in × weights. Each sum runs in the order of the columns. */
+    void (*binary_multiply)(const index_lists *in, band weights, word_rows start, word_rows out);
+    /* products (rows, 64) += changes × weights. */
+    void (*binary_update)(const index_lists *changes, band weights, float *products);
+    /* Steps along the gradient positive − negative. */
+    void (*contrastive_step)(coactivity positive, coactivity negative, learning_rule rule,
+                             weight_block block);
+    /* out = values + terms, each negative term times `factor`. `out` may be `values`. */
+    void (*add_suppressed)(const float *values, const float *terms, float factor, size_t count,
+                           float *out);
+    /* values ← 1 / (1 + exp(−values)). */
+    void (*sigmoid)(float *values, size_t count);
+    /* The same for values (rows, 64); then sets each bit of masks (rows) with that probability. */
+    void (*sigmoid_draw)(float *values, size_t rows, draw_source source, uint64_t *masks);
 } kernel_table;
 
 extern const kernel_table kernels_baseline, kernels_avx2, kernels_avx512;
