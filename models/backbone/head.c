@@ -36,8 +36,9 @@ static void forward_strip(const vgg_head *head, head_pass *pass, size_t layer, s
 
 void head_forward(const vgg_head *head, head_pass *pass, head_batch batch) {
     gather(head, &pass->inputs[0], batch);
-    for (size_t layer = 0; layer < HEAD_LAYERS; layer++) {
+    for (size_t layer = 0; layer < HEAD_LAYERS; layer++)
         pass->inputs[layer].rows = pass->slopes[layer].rows = pass->inputs[0].rows;
+    for (size_t layer = 0; layer < HEAD_LAYERS; layer++) {
         PARALLEL_FOR
         for (size_t strip = 0; strip < divide_up(head_outputs(layer), STRIP_COLUMNS); strip++)
             forward_strip(head, pass, layer, strip);

@@ -30,7 +30,7 @@ Test(labels, all_four_sources_label_the_official_validation_set_alike) {
 Test(labels, users_lists_are_read_with_or_without_a_header) {
     const char *texts[] = {"a b.jpg 0\r\ndir/c.JPEG   7\r\n",
                            "image,class\na b,n01440764\nC.png,n01514668\n",
-                           "class,image\nn01440764,a b.jpg\n7,c.jpg\n",
+                           "class,image\nn01440764,a b.jpg\nn01514668,c.jpg\n",
                            "My labels\n\nfile;label\na b.jpg;0\nc.jpg;7\n"};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         const label_table labels = read_labels(scratch_file("labels.txt", texts[i]));

@@ -163,9 +163,9 @@ static size_t plan(dbm_study *study) {
 }
 
 heed_status dbm_study_measure(dbm_study *study, heed_error *error) {
-    session work = {study,
-                    {study->runtime->threads, study->runtime->isa},
+    session work = {study, *study->runtime,
                     progress_start(study->runtime, "evaluate", "images", (double)plan(study))};
+    work.quiet.on_progress = NULL;
     heed_dbm_scores each[HEED_DBM_MAX_SEEDS] = {0};
     for (dbm_condition_id id = 0; id < DBM_CONDITIONS; id++) {
         if (!dbm_study_runs(study, id))
