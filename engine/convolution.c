@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { DIRECT_DEPTH = 32, MAX_TILE_COLUMNS = 32 };
+enum { DIRECT_DEPTH = 32, DIRECT_RUN = 12, MAX_TILE_COLUMNS = 32 };
 
 static bool is_direct(convolution_shape shape) {
     return shape.inputs * FILTER_TAPS <= DIRECT_DEPTH;
@@ -102,21 +102,18 @@ void convolution_load(convolution *layer, const filter_bank *filters) {
 
 /* Direct layers: a row of pixels at a time, as a product with their neighbourhoods */
 
-/* Fills neighbourhoods (side, DIRECT_DEPTH) for row y. */
+/* Fills neighbourhoods (side, DIRECT_DEPTH) for row y. Each takes three runs of DIRECT_RUN floats,
+ * of which the first 3 · inputs count; the rest is overwritten, or meets weights of zero. */
 static void gather_neighbourhoods(convolution_shape shape, const float *image, size_t y,
-                                  float *neighbourhoods) {
+                                  float *line, float *neighbourhoods) {
     const size_t span = FILTER_SIDE * shape.inputs, row_size = shape.side * shape.inputs;
-    memset(neighbourhoods, 0, shape.side * DIRECT_DEPTH * sizeof(float));
     for (size_t dy = 0; dy < FILTER_SIDE; dy++) {
-        if (y + dy - 1 >= shape.side) /* above the image wraps round to a large number */
-            continue;
-        const float *row = image + (y + dy - 1) * row_size;
-        for (size_t x = 0; x < shape.side; x++) {
-            const size_t first = x == 0 ? shape.inputs : 0;
-            const size_t end = x + 1 == shape.side ? span - shape.inputs : span;
-            memcpy(neighbourhoods + x * DIRECT_DEPTH + dy * span + first,
-                   row + (x * shape.inputs + first - shape.inputs), (end - first) * sizeof(float));
-        }
+        memset(line, 0, (row_size + 2 * LINE_FLOATS) * sizeof(float));
+        if (y + dy - 1 < shape.side) /* above the image wraps round to a large number */
+            memcpy(line + shape.inputs, image + (y + dy - 1) * row_size, row_size * sizeof(float));
+        for (size_t x = 0; x < shape.side; x++)
+            memcpy(neighbourhoods + x * DIRECT_DEPTH + dy * span, line + x * shape.inputs,
+                   DIRECT_RUN * sizeof(float));
     }
 }
 
@@ -125,14 +122,14 @@ static void run_direct(const kernel_set *kernels, const convolution *layer, cons
     const convolution_shape shape = layer->shape;
     const size_t padded = round_up(shape.side, kernels->tile_rows);
     const dense_rows neighbourhoods = {scratch, shape.side, DIRECT_DEPTH};
+    memset(scratch, 0, padded * DIRECT_DEPTH * sizeof(float));
     const dense_rows sums = {scratch + padded * DIRECT_DEPTH, shape.side, shape.outputs};
     for (size_t image = 0; image < images; image++, in += shape.side * shape.side * shape.inputs)
         for (size_t y = 0; y < shape.side; y++, out += shape.side * shape.outputs) {
-            gather_neighbourhoods(shape, in, y, neighbourhoods.data);
+            gather_neighbourhoods(shape, in, y, sums.data, neighbourhoods.data);
             dense_multiply(kernels, neighbourhoods, &layer->weights, sums,
                            sums.data + padded * shape.outputs);
-            kernels->vector->bias_relu(sums.data, shape.side, shape.outputs, layer->bias);
-            memcpy(out, sums.data, shape.side * shape.outputs * sizeof(float));
+            kernels->vector->bias_relu(sums.data, shape.side, shape.outputs, layer->bias, out);
         }
 }
 

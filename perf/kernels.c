@@ -35,7 +35,7 @@ static void run_output(const operands *on) {
 }
 
 static void run_bias_relu(const operands *on) {
-    on->kernels.vector->bias_relu(on->out, CHANNELS, CHANNELS, on->in);
+    on->kernels.vector->bias_relu(on->out, CHANNELS, CHANNELS, on->in, on->out);
 }
 
 static void run_dot(const operands *on) {

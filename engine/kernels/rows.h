@@ -7,10 +7,11 @@
 
 #include <string.h>
 
-static void bias_relu(float *values, size_t rows, size_t columns, const float *bias) {
-    for (size_t row = 0; row < rows; row++, values += columns)
+static void bias_relu(const float *values, size_t rows, size_t columns, const float *bias,
+                      float *out) {
+    for (size_t start = 0; start < rows * columns; start += columns)
         for (size_t column = 0; column < columns; column += LANES)
-            store(values + column, relu(load(values + column) + load(bias + column)));
+            store(out + start + column, relu(load(values + start + column) + load(bias + column)));
 }
 
 static float dot(const unaligned_float *a, const float *b, size_t count) {

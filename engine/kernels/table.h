@@ -96,8 +96,9 @@ typedef struct {
     /* points → a tile, with bias, ReLU and pooling. An image's tiles must come in reading order. */
     void (*winograd_output)(const float *points, size_t stride, const float *bias, size_t channels,
                             const tile_target *target);
-    /* values (rows, columns) ← max(0, values + bias (columns)). */
-    void (*bias_relu)(float *values, size_t rows, size_t columns, const float *bias);
+    /* out = max(0, values (rows, columns) + bias (columns)). `out` may be `values`. */
+    void (*bias_relu)(const float *values, size_t rows, size_t columns, const float *bias,
+                      float *out);
     /* Σ a · b, over a multiple of 64. */
     float (*dot)(const unaligned_float *a, const float *b, size_t count);
     /* source (rows, depth) → panel (depth, rows), for four rows or more. */

@@ -114,7 +114,8 @@ heed_status extract_into(output_folder *folder, const heed_extract_options *opti
         return HEED_OK;
     if (!done)
         TRY(make_cache(folder, &cache, options->model, plan, error));
-    return check_skipped(folder->path, error);
+    /* A study stops once, so that the causes are seen. Run again, it goes on with the rest. */
+    return done && folder->policy != FOLDER_PROTECT ? HEED_OK : check_skipped(folder->path, error);
 }
 
 heed_status heed_extract(const heed_extract_options *options, heed_cache_summary *summary,

@@ -30,7 +30,7 @@ static void forward_strip(const vgg_head *head, head_pass *pass, size_t layer, s
         return;
     }
     static const _Alignas(CACHE_LINE) float NO_BIAS[STRIP_COLUMNS];
-    head->kernels.vector->bias_relu(sums.at[0], rows, STRIP_COLUMNS, NO_BIAS);
+    head->kernels.vector->bias_relu(sums.at[0], rows, STRIP_COLUMNS, NO_BIAS, sums.at[0]);
     sparse_set_strip(&pass->inputs[layer + 1], strip, &sums);
 }
 

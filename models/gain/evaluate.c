@@ -69,12 +69,14 @@ static heed_status note_training(evaluator *work, json_t *recipe, json_t *result
 static heed_status read_training(evaluator *work, const set_paths *paths, const char *gain_checksum,
                                  scored_set *scored, heed_error *error) {
     const file_path path = path_join(work->options->run, paths->training_record.text);
-    json_t *recipe, *result = NULL, *similarity;
+    json_t *recipe, *result, *similarity;
     scored->similarity = scored->epochs = NAN;
-    if (path_exists(path.text))
-        TRY(record_read(work->memory, path.text, &recipe, &result, error));
-    if (!result)
+    if (!path_exists(path.text))
         return HEED_OK;
+    TRY(record_read(work->memory, path.text, &recipe, &result, error));
+    if (!result)
+        return FAIL(error, HEED_BAD_INPUT, "%s: set '%s' is unfinished; run 'heed train' again",
+                    path.text, scored->set->name);
 
     feature_origin origin;
     const char *classes, *cache, *recorded;

@@ -3,21 +3,26 @@
 #include "engine/jobs.h"
 #include "engine/trace.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 enum { ROWS_PER_TASK = 64 };
 
-/* Adam's ε is 1e-7, so a slope this small cannot move a gain. Dropping it makes the last layer's
- * backward product sparse, and keeps denormal numbers out of all three. */
-static const float NEGLIGIBLE_PROBABILITY = 1e-12f;
+/* Dropping slopes that cannot count makes the last layer's backward product sparse, and keeps
+ * denormal numbers out of all three. One cannot count if it is below the rounding of the example's
+ * largest, or five orders below Adam's ε. */
+static float negligible_beside(float largest) {
+    return fmaxf(FLT_EPSILON / 2 * fabsf(largest), 1e-12f);
+}
 
 /* Returns one example's loss, and replaces its logits with weight · ∂loss/∂logit. */
 static double cross_entropy(float *logits, size_t label, float weight) {
     const double own = logits[label], loss = softmax(logits) - own;
     logits[label] -= 1;
+    const float negligible = negligible_beside(logits[label]);
     for (size_t i = 0; i < HEED_CLASS_COUNT; i++)
-        logits[i] = fabsf(logits[i]) < NEGLIGIBLE_PROBABILITY ? 0 : weight * logits[i];
+        logits[i] = fabsf(logits[i]) < negligible ? 0 : weight * logits[i];
     return loss;
 }
 

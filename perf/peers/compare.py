@@ -1,7 +1,7 @@
 """Times heed beside its peers: interleaved, with the same weights, inputs, threads and fp32.
 
 Rates leave out the loading of weights, for heed and peers alike. heed's are those that its commands
-print, so they include reading, decoding and writing. Every peer's output is checked against heed's.
+print, so they include reading, decoding, writing and warming up. Every peer's output is checked against heed's.
 """
 
 import argparse
@@ -32,7 +32,7 @@ from PIL import Image
 from timm.data.imagenet_info import ImageNetInfo
 
 HEED = Path(__file__).resolve().parents[2] / "build/heed"
-IMAGES, PEER_IMAGES, GAINS = 512, 32, 8
+IMAGES, PEER_IMAGES, GAINS = 512, 32, 31
 
 Contestants = dict[str, Callable[[], float]]  # each gives a rate
 Results = dict[str, dict[str, list[float]]]
@@ -100,7 +100,7 @@ class Contest:
             rate = rate_of(16, partial(trunk, images[:16]))
             if peer not in best or rate > best[peer][0]:
                 best[peer] = rate, f"{peer} ({configuration})", trunk
-        extract = partial(self.heed, "extract", "photos.tar")
+        extract = partial(self.heed, "extract", "photos.tar", "photos.tar")  # each is computed
         return {"heed": extract, "heed, one thread": partial(extract, threads=1)} | {
             name: partial(rate_of, PEER_IMAGES, partial(trunk, images))
             for _, name, trunk in best.values()
@@ -113,9 +113,9 @@ class Contest:
         train("one.csv", "--epochs", "2", "--batch", str(IMAGES))
         expected = np.load(self.folder / "out/gains/s0.npy").transpose(2, 0, 1).ravel()
         contestants: Contestants = {
-            "heed": partial(train, "each.csv", "--epochs", "8"),
-            "heed, one set": partial(train, "one.csv", "--epochs", "8"),
-            "heed, one thread": partial(train, "one.csv", "--epochs", "8", threads=1),
+            "heed": partial(train, "each.csv", "--epochs", "20"),
+            "heed, one set": partial(train, "one.csv", "--epochs", "20"),
+            "heed, one thread": partial(train, "one.csv", "--epochs", "20", threads=1),
         }
         for name, head in heads.configurations(self.vgg):
             run = partial(heads.train, head, self.features, self.labels)

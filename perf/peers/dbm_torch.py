@@ -216,18 +216,19 @@ class Race:
 
     def gibbs(self, count: int) -> None:
         folder, images, labels = self.arrays(f"{self.data}-clutter", "test", count)
-        command = ["evaluate", self.model, "--data", folder, "--cycles", CYCLES]
+        longer = max(1, 500 // count)  # few chains run for longer, so that start-up is not all
+        command = ["evaluate", self.model, "--data", folder, "--cycles", CYCLES * longer]
         onednn = prefers_onednn(lambda choice: classify(self.machine, images[:BLOCK], choice))
         answers: list[Tensor] = []
         ours, theirs = [], []
         for _ in range(self.options.repeats):
-            ours.append(seconds(lambda: self.heed(*command)))
+            ours.append(seconds(lambda: self.heed(*command)) / longer)
             theirs.append(seconds(lambda: answers.append(classify(self.machine, images, onednn))))
         error = float(next(csv.DictReader(self.heed(*command).splitlines()))["class_error"])
         peer_error = float((answers[0] != labels).float().mean())
         if abs(error - peer_error) > 4 * (0.5 / count) ** 0.5:
             sys.exit(f"{self.model}: heed's error is {error}, but PyTorch's is {peer_error}")
-        self.report(f"Gibbs cycles, {count:,} chains", count * CYCLES, ours, theirs)
+        self.report(f"Gibbs cycles, {count:,} at once", count * CYCLES, ours, theirs)
 
     def scaling(self, count: int) -> None:
         command = ["evaluate", self.model, "--data", f"{self.data}-clutter", "--count", count]
