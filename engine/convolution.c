@@ -57,13 +57,13 @@ static void load_filters(convolution *layer, const filter_bank *filters, size_t 
                          float transform[PATCH_SIDE][FILTER_SIDE]) {
     const size_t width = layer->weights.width;
     const unaligned_float *source = filters->weights + input * filters->input_stride;
+    float *out = panels_at(&layer->weights, input, first);
     float taps[FILTER_SIDE][FILTER_SIDE][MAX_TILE_COLUMNS]; /* (x, y, output) */
     for (size_t i = 0; i < width; i++)
         for (size_t tap = 0; tap < FILTER_TAPS; tap++)
             taps[tap % FILTER_SIDE][tap / FILTER_SIDE][i] =
                 source[(first + i) * filters->output_stride + tap * filters->tap_stride];
 
-    float *out = panels_at(&layer->weights, input, first);
     for (size_t y = 0; y < PATCH_SIDE; y++) {
         float down[FILTER_SIDE][MAX_TILE_COLUMNS]; /* (x, output) */
         for (size_t x = 0; x < FILTER_SIDE; x++)

@@ -99,10 +99,11 @@ static heed_status deal_cache(const feature_cache *source, const char *path, siz
     SCOPED_ARENA(scratch);
     output_folder folder;
     cache_writer writer;
-    journal_piece *pieces = ARENA_NEW(&scratch, journal_piece, source->summary.images);
+    const size_t photos = max_size(source->summary.images, 1);
+    journal_piece *pieces = ARENA_NEW(&scratch, journal_piece, photos);
     TRY(folder_open(&scratch, path, FOLDER_PROTECT, &SILENT, &folder, error));
     TRY(cache_writer_open(&scratch, path, source->origin, shape, &writer, error));
-    for (size_t i = 0; i < source->summary.images; i++) {
+    for (size_t i = 0; i < photos; i++) {
         const byte_span real = {(const uint8_t *)cache_features(source, i).masks,
                                 source->entries[i].size};
         const byte_span empty = {(const uint8_t *)&(uint64_t){0}, sizeof(uint64_t)};
@@ -111,8 +112,8 @@ static heed_status deal_cache(const feature_cache *source, const char *path, siz
     }
     for (size_t i = 0; i < count; i++) {
         const bool own = i < HEED_CLASS_COUNT && cache_class_size(source, i) > 0;
-        const size_t photo = own ? source->class_start[i]
-                                 : (i + 7 * (i / HEED_CLASS_COUNT)) % source->summary.images;
+        const size_t photo =
+            own ? source->class_start[i] : (i + 7 * (i / HEED_CLASS_COUNT)) % photos;
         TRY(cache_writer_add(&writer, path_format("n00000000_%s_%zu.JPEG", path, i).text,
                              (int)(i % HEED_CLASS_COUNT), &pieces[photo], error));
     }

@@ -1,7 +1,8 @@
 """Times heed beside its peers: interleaved, with the same weights, inputs, threads and fp32.
 
 Rates leave out the loading of weights, for heed and peers alike. heed's are those that its commands
-print, so they include reading, decoding, writing and warming up. Every peer's output is checked against heed's.
+print, so they include reading, decoding, writing and warming up. Every peer's output is checked
+against heed's.
 """
 
 import argparse
