@@ -98,7 +98,7 @@ class Contest:
             self.vgg, self.folder, self.threads
         ):
             check(peer, trunk(images[:8]).reshape(8, -1), self.features[chosen[:8]], 1e-3)
-            rate = rate_of(16, partial(trunk, images[:16]))
+            rate = max(rate_of(16, partial(trunk, images[:16])) for _ in range(2))
             if peer not in best or rate > best[peer][0]:
                 best[peer] = rate, f"{peer} ({configuration})", trunk
         extract = partial(self.heed, "extract", "photos.tar", "photos.tar")  # each is computed

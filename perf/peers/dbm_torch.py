@@ -189,7 +189,8 @@ class Race:
     def __init__(self, options: argparse.Namespace, data: str, arch: str, scratch: Path) -> None:
         self.options, self.data, self.arch, self.scratch = options, data, arch, scratch
         self.model = options.out / f"{data}-{arch}.safetensors"
-        self.heed("train", "--data", data, "--arch", arch, "--out", self.model)
+        if not self.model.exists():
+            self.heed("train", "--data", data, "--arch", arch, "--out", self.model)
         self.machine = load(self.model)
 
     def heed(self, *arguments: object, threads: int = 0) -> str:
@@ -210,7 +211,7 @@ class Race:
         rates = [amount / statistics.median(times) for times in (ours, theirs)]
         print(
             f"| {work} | {self.data} {self.arch} | {rates[0]:,.0f} | {rates[1]:,.0f} "
-            f"| {rates[0] / rates[1]:.1f}× |",
+            f"| {rates[0] / rates[1]:.2f}× |",
             flush=True,
         )
 

@@ -20,7 +20,7 @@ typedef struct {
     double fixed, per_thread;
 } memory_need;
 
-static const memory_need EXTRACTING = {600, 70}, SCORING = {950, 40}, TRAINING = {1000, 80};
+static const memory_need EXTRACTING = {600, 75}, SCORING = {970, 40}, TRAINING = {1080, 80};
 
 typedef struct {
     const gain_study *study;
