@@ -7,19 +7,11 @@ bit_matrix bits_create(arena *owner, size_t rows, size_t words) {
     return (bit_matrix){ARENA_NEW(owner, uint64_t, stride * words), rows, words, stride};
 }
 
-static uint64_t pack_word(const uint8_t *bytes, size_t count) {
-    uint64_t octets[WORD_BITS / 8] = {0}, mask = 0;
-    memcpy(octets, bytes, count);
-    for (size_t i = 0; i < COUNT_OF(octets); i++) /* the product's top byte gets a bit from each */
-        mask |= octets[i] * 0x0102040810204080U >> 56 << 8 * i;
-    return mask;
-}
-
 void bits_pack(const bit_matrix *bits, const uint8_t *bytes, size_t columns) {
     for (size_t row = 0; row < bits->rows; row++, bytes += columns)
         for (size_t left = 0; left < columns; left += WORD_BITS)
             bits_word(bits, left / WORD_BITS)[row] =
-                pack_word(bytes + left, min_size(WORD_BITS, columns - left));
+                pack_flags(bytes + left, min_size(WORD_BITS, columns - left));
 }
 
 /* Swaps the off-diagonal quarters of the block, then those of each quarter, and so on. */

@@ -15,18 +15,12 @@ static float *append_selected(const float *dense, uint64_t mask, float *values) 
     return values;
 }
 
-/* Compares into bytes, which vectorises; a multiplication then collects eight of them as bits. */
+/* Compares into bytes, which vectorises. */
 static uint64_t nonzero_mask(const float *dense) {
     uint8_t flags[WORD_BITS];
     for (size_t bit = 0; bit < WORD_BITS; bit++)
         flags[bit] = dense[bit] != 0;
-    uint64_t mask = 0;
-    for (size_t bit = 0; bit < WORD_BITS; bit += 8) {
-        uint64_t eight;
-        memcpy(&eight, flags + bit, sizeof eight);
-        mask |= eight * UINT64_C(0x0102040810204080) >> 56 << bit;
-    }
-    return mask;
+    return pack_flags(flags, WORD_BITS);
 }
 
 size_t sparse_pack(const float *dense, size_t words, uint64_t *masks, float *values) {
@@ -57,10 +51,6 @@ sparse_matrix sparse_create(arena *owner, size_t columns) {
     return (sparse_matrix){.masks = ARENA_NEW(owner, uint64_t, words * SPARSE_MAX_ROWS),
                            .values = ARENA_NEW(owner, float, words *WORD_ROOM),
                            .words = words};
-}
-
-size_t sparse_strip_count(const sparse_matrix *matrix) {
-    return divide_up(matrix->words, STRIP_WORDS);
 }
 
 static uint64_t *masks_of(const sparse_matrix *matrix, size_t word) {

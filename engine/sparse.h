@@ -38,8 +38,6 @@ size_t sparse_count(const uint64_t *masks, size_t words);
 /* A matrix with no rows yet. Check the arena before use. */
 sparse_matrix sparse_create(arena *owner, size_t columns);
 
-size_t sparse_strip_count(const sparse_matrix *matrix);
-
 sparse_word sparse_word_at(const sparse_matrix *matrix, size_t word);
 
 /* Sets one strip of the matrix from a dense one. */

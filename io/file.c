@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -74,6 +75,13 @@ heed_status file_open(arena *owner, const char *path, int flags, int *descriptor
     if (*kept < 0)
         return FAIL_ERRNO(error, path, "open");
     return arena_adopt(owner, kept, close_descriptor, error);
+}
+
+heed_status file_try_lock(arena *owner, const char *path, bool *taken, heed_error *error) {
+    int descriptor;
+    TRY(file_open(owner, path, O_RDWR | O_CREAT, &descriptor, error));
+    *taken = flock(descriptor, LOCK_EX | LOCK_NB) == 0;
+    return *taken || errno == EWOULDBLOCK ? HEED_OK : FAIL_ERRNO(error, path, "lock");
 }
 
 heed_status descriptor_write(int descriptor, const void *data, size_t size, const char *path,

@@ -43,6 +43,10 @@ heed_status make_folders(const char *path, heed_error *error);
 heed_status file_open(arena *owner, const char *path, int flags, int *descriptor,
                       heed_error *error);
 
+/* Locks the file at `path` for the arena's lifetime, creating it if need be. *taken is false if
+ * another process holds it. It is opened for writing, since NFS locks nothing else. */
+heed_status file_try_lock(arena *owner, const char *path, bool *taken, heed_error *error);
+
 /* Writes all of `data` to a descriptor that is open on `path`. */
 heed_status descriptor_write(int descriptor, const void *data, size_t size, const char *path,
                              heed_error *error);

@@ -2,10 +2,7 @@
 
 #include "engine/progress.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <time.h>
 
 enum { RECORD_FORMAT = 1 };
@@ -20,14 +17,10 @@ heed_status folder_open(arena *owner, const char *path, folder_policy policy,
     if (policy == FOLDER_PREVIEW)
         return HEED_OK;
 
-    int lock; /* a file, since NFS locks only what is open for writing */
+    bool taken;
     TRY(make_folders(path, error));
-    TRY(file_open(owner, path_join(path, ".lock").text, O_RDWR | O_CREAT, &lock, error));
-    if (flock(lock, LOCK_EX | LOCK_NB) == 0)
-        return HEED_OK;
-    if (errno == EWOULDBLOCK)
-        return FAIL(error, HEED_CONFLICT, "%s: another heed is writing there", path);
-    return FAIL_ERRNO(error, path, "lock");
+    TRY(file_try_lock(owner, path_join(path, ".lock").text, &taken, error));
+    return taken ? HEED_OK : FAIL(error, HEED_CONFLICT, "%s: another heed is writing there", path);
 }
 
 static void choose_aside(output_folder *folder) {

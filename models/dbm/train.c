@@ -7,10 +7,8 @@
 #include "models/dbm/recipe.h"
 #include "models/dbm/store.h"
 
-#include <fcntl.h>
 #include <omp.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 static const double SECONDS_BETWEEN_CHECKPOINTS = 2;
@@ -37,12 +35,12 @@ static void remove_file(void *path) {
 }
 
 static heed_status lock_output(arena *owner, const char *out, heed_error *error) {
-    int lock;
+    bool taken;
     char *path = arena_printf(owner, "%s", beside(out, "lock").text);
     TRY(arena_check(owner, error));
     TRY(make_folders(path_parent(out).text, error));
-    TRY(file_open(owner, path, O_RDWR | O_CREAT, &lock, error));
-    if (flock(lock, LOCK_EX | LOCK_NB) != 0)
+    TRY(file_try_lock(owner, path, &taken, error));
+    if (!taken)
         return FAIL(error, HEED_CONFLICT, "%s: another heed is training it", out);
     return arena_adopt(owner, path, remove_file, error);
 }
