@@ -31,6 +31,7 @@ typedef struct {
     const char *model;   /* a name, or an absolute path */
     const char *weights; /* the checksum of that model's file */
     const char *resize;
+    const char *place; /* the stage whose output they are; NULL for the last */
 } feature_origin;
 
 typedef struct {

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct {
     journal_piece piece;
@@ -15,14 +16,19 @@ typedef struct {
     int label;
 } listed_example;
 
-heed_status cache_writer_open(arena *owner, const char *folder, feature_origin origin,
+heed_status cache_writer_open(arena *owner, const output_folder *folder, feature_origin origin,
                               array_shape shape, cache_writer *writer, heed_error *error) {
     *writer = (cache_writer){.folder = folder, .origin = origin, .shape = shape};
     TRY(buffer_create(owner, &writer->examples, error));
     TRY(buffer_create(owner, &writer->names, error));
     TRY(buffer_create(owner, &writer->skipped, error));
-    const file_path name = path_format("journal-%s-%s.bin", origin.weights, origin.resize);
-    return journal_open(owner, path_join(folder, name.text).text, &writer->store, error);
+    const file_path name = path_format("journal-%s-%s%s.bin", origin.weights, origin.resize,
+                                       origin.place ? origin.place : "");
+    TRY(journal_open(owner, path_join(folder->path, name.text).text, &writer->store, error));
+    if (writer->store.size > 0)
+        notify(folder->runtime, "%s: resuming, with %zu images done", folder->path,
+               writer->store.earlier->size / sizeof(journal_piece));
+    return HEED_OK;
 }
 
 static heed_status append_text(buffer *texts, const char *text, heed_error *error) {
@@ -76,7 +82,8 @@ static heed_status write_features(const cache_writer *writer, const heed_runtime
     SCOPED_BUFFER(stored);
     SCOPED_SPAN(runtime, "sort the cache");
     output_file *output;
-    TRY(output_open(&scratch, path_join(writer->folder, CACHE_FEATURES).text, &output, error));
+    TRY(output_open(&scratch, path_join(writer->folder->path, CACHE_FEATURES).text, &output,
+                    error));
     progress_meter meter = progress_start(runtime, "sort", "images", (double)summary->images);
     const listed_example *examples = writer->examples->data;
     size_t nonzeros = 0;
@@ -120,7 +127,8 @@ static heed_status write_index(const cache_writer *writer, size_t count, cache_c
     for (size_t i = 0; i < count; i++)
         TRY(append_text(&index, names + examples[i].name, error));
     sums->index = checksum(index.data, index.size, 0);
-    return file_write(path_join(writer->folder, CACHE_INDEX).text, index.data, index.size, error);
+    return file_write(path_join(writer->folder->path, CACHE_INDEX).text, index.data, index.size,
+                      error);
 }
 
 static int compare_texts(const void *a, const void *b, void *names) {
@@ -130,7 +138,7 @@ static int compare_texts(const void *a, const void *b, void *names) {
 static heed_status write_skipped(const cache_writer *writer, size_t count, heed_error *error) {
     SCOPED_ARENA(scratch);
     output_file *output;
-    TRY(output_open(&scratch, path_join(writer->folder, CACHE_SKIPPED).text, &output, error));
+    TRY(output_open(&scratch, path_join(writer->folder->path, CACHE_SKIPPED).text, &output, error));
     size_t *starts = writer->skipped->data;
     if (count > 0)
         qsort_r(starts, count, sizeof *starts, compare_texts, writer->names->data);
@@ -145,11 +153,12 @@ static heed_status write_skipped(const cache_writer *writer, size_t count, heed_
     return output_commit(output, error);
 }
 
-heed_status cache_writer_finish(arena *owner, cache_writer *writer, const heed_runtime *runtime,
-                                json_t **description, heed_error *error) {
+heed_status cache_writer_finish(cache_writer *writer, const product *cache, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    const heed_runtime *runtime = writer->folder->runtime;
     if (writer->examples->size == 0)
         return FAIL(error, HEED_BAD_INPUT, "%s: none of the images could be decoded",
-                    writer->folder);
+                    writer->folder->path);
     heed_cache_summary summary = {.images = sort_examples(writer),
                                   .skipped = writer->skipped->size / sizeof(size_t)};
     const size_t repeats = writer->examples->size / sizeof(listed_example) - summary.images;
@@ -161,11 +170,16 @@ heed_status cache_writer_finish(arena *owner, cache_writer *writer, const heed_r
     TRY(write_skipped(writer, summary.skipped, error));
 
     const size_t *sizes = writer->shape.sizes;
-    return document_pack(
-        owner, description, error, "{s:i, s:i, s:i, s:i, s:f, s:[iii], s:s, s:s, s:s, s:s, s:s}",
-        "format", CACHE_FORMAT, "images", (int)summary.images, "classes", (int)summary.classes,
-        "skipped", (int)summary.skipped, "density", summary.density, "shape", (int)sizes[0],
-        (int)sizes[1], (int)sizes[2], "model", writer->origin.model, "weights",
-        writer->origin.weights, "resize", writer->origin.resize, "images_checksum",
-        checksum_format(sums.images).text, "checksum", checksum_format(sums.index).text);
+    json_t *description;
+    TRY(document_pack(&scratch, &description, error,
+                      "{s:i, s:i, s:i, s:i, s:f, s:[iii], s:s, s:s, s:s, s:s*, s:s, s:s}", "format",
+                      CACHE_FORMAT, "images", (int)summary.images, "classes", (int)summary.classes,
+                      "skipped", (int)summary.skipped, "density", summary.density, "shape",
+                      (int)sizes[0], (int)sizes[1], (int)sizes[2], "model", writer->origin.model,
+                      "weights", writer->origin.weights, "resize", writer->origin.resize, "place",
+                      writer->origin.place, "images_checksum", checksum_format(sums.images).text,
+                      "checksum", checksum_format(sums.index).text));
+    TRY(product_finish(writer->folder, cache, description, error));
+    unlink(writer->store.path.text);
+    return HEED_OK;
 }

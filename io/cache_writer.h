@@ -8,17 +8,18 @@
 #define HEED_IO_CACHE_WRITER_H
 
 #include "io/cache.h"
+#include "io/folder.h"
 #include "io/journal.h"
 
 typedef struct {
-    const char *folder;
+    const output_folder *folder;
     feature_origin origin;
     array_shape shape;
     journal store;
     buffer *examples, *names, *skipped;
 } cache_writer;
 
-heed_status cache_writer_open(arena *owner, const char *folder, feature_origin origin,
+heed_status cache_writer_open(arena *owner, const output_folder *folder, feature_origin origin,
                               array_shape shape, cache_writer *writer, heed_error *error);
 
 /* Lists an example whose features are in the journal. */
@@ -28,9 +29,7 @@ heed_status cache_writer_add(cache_writer *writer, const char *name, int label,
 heed_status cache_writer_skip(cache_writer *writer, const char *name, const char *cause,
                               heed_error *error);
 
-/* Writes the cache's files, and gives the result for its record. An example that was added twice
- * is kept once. The journal stays, until the record is finished. */
-heed_status cache_writer_finish(arena *owner, cache_writer *writer, const heed_runtime *runtime,
-                                json_t **description, heed_error *error);
+/* Writes the cache's files and its record. An example that was added twice is kept once. */
+heed_status cache_writer_finish(cache_writer *writer, const product *cache, heed_error *error);
 
 #endif

@@ -102,7 +102,7 @@ static heed_status deal_cache(const feature_cache *source, const char *path, siz
     const size_t photos = max_size(source->summary.images, 1);
     journal_piece *pieces = ARENA_NEW(&scratch, journal_piece, photos);
     TRY(folder_open(&scratch, path, FOLDER_PROTECT, &SILENT, &folder, error));
-    TRY(cache_writer_open(&scratch, path, source->origin, shape, &writer, error));
+    TRY(cache_writer_open(&scratch, &folder, source->origin, shape, &writer, error));
     for (size_t i = 0; i < photos; i++) {
         const byte_span real = {(const uint8_t *)cache_features(source, i).masks,
                                 source->entries[i].size};
@@ -117,11 +117,7 @@ static heed_status deal_cache(const feature_cache *source, const char *path, siz
         TRY(cache_writer_add(&writer, path_format("n00000000_%s_%zu.JPEG", path, i).text,
                              (int)(i % HEED_CLASS_COUNT), &pieces[photo], error));
     }
-    json_t *description;
-    TRY(cache_writer_finish(&scratch, &writer, &SILENT, &description, error));
-    unlink(writer.store.path.text);
-    return product_finish(&folder, &(product){CACHE_RECORD, .recipe = json_null()}, description,
-                          error);
+    return cache_writer_finish(&writer, &(product){CACHE_RECORD, .recipe = json_null()}, error);
 }
 
 /* With a folder, each set gets a gain there. */

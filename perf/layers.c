@@ -7,7 +7,7 @@
 #include "models/gain/loss.h"
 
 typedef struct {
-    const vgg_trunk *trunk;
+    const network_trunk *trunk;
     const convolution *layer;
     size_t images;
     float *in, *out, *scratch;
@@ -23,7 +23,7 @@ static heed_status run_convolution(void *state, heed_error *error) {
 
 static heed_status measure_trunk(bench *suite, const weights_file *weights, heed_error *error) {
     SCOPED_ARENA(scratch);
-    vgg_trunk trunk;
+    network_trunk trunk;
     trunk_workspace *workspace;
     float *in = bench_floats(&scratch, convolution_output_size(VGG16[0].shape), 0.5);
     TRY(trunk_load(&scratch, weights, &suite->runtime, &trunk, error));
@@ -49,7 +49,7 @@ static heed_status measure_trunk(bench *suite, const weights_file *weights, heed
 }
 
 typedef struct {
-    const vgg_head *head;
+    const network_head *head;
     const sparse_matrix *in;
     const panel_matrix *weights;
     const head_pass *pass; /* only for the gain's gradient */
@@ -88,7 +88,7 @@ static heed_status measure_product(bench *suite, size_t layer, const char *direc
 /* One real training step leaves every layer's operands in the pass. */
 static heed_status measure_head(bench *suite, const weights_file *weights, heed_error *error) {
     SCOPED_ARENA(scratch);
-    vgg_head head;
+    network_head head;
     head_pass *pass;
     feature_cache cache;
     TRY(cache_open(&scratch, "photos", &cache, error));

@@ -21,6 +21,7 @@ typedef struct {
     const char *labels; /* a label file, for images whose path holds no WordNet id */
     const char *match;  /* a shell pattern: only members whose path matches it are read */
     heed_resize resize;
+    const char *place; /* the stage whose output is kept, such as "pool4"; NULL for the last */
 } heed_extract_options;
 
 typedef struct {

@@ -4,30 +4,12 @@
 #include "engine/progress.h"
 #include "io/checksum.h"
 #include "io/fetch.h"
+#include "io/inputs.h"
 #include "models/backbone/stream.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-/* Inputs are known by size and time, since reading them to compare would take minutes. The sum of
- * their stamps does not depend on their order, or on where they now lie. */
-static heed_status describe_inputs(arena *owner, const heed_extract_options *options, size_t *bytes,
-                                   json_t **described, heed_error *error) {
-    if (options->input_count == 0 || options->resize > HEED_RESIZE_SQUASH)
-        return FAIL(error, HEED_BAD_ARGUMENT, "extraction needs inputs, and a known resize mode");
-    uint64_t stamp = 0;
-    *bytes = 0;
-    for (size_t i = 0; i < options->input_count; i++) {
-        input_summary summary;
-        TRY(input_summarise(options->inputs[i], &summary, error));
-        *bytes += summary.bytes;
-        stamp += summary.stamp;
-    }
-    return document_pack(owner, described, error, "{s:i, s:I, s:s}", "count",
-                         (int)options->input_count, "bytes", (json_int_t)*bytes, "stamp",
-                         checksum_format(stamp).text);
-}
 
 /* A named model is known by its name, so that nothing need be downloaded to find a cache current.
  */
@@ -42,17 +24,16 @@ static heed_status describe_model(const char *model, checksum_text *sum, const c
 }
 
 static heed_status write_recipe(arena *owner, const heed_extract_options *options,
-                                stream_plan *plan, json_t **recipe, heed_error *error) {
-    json_t *inputs;
+                                const stream_plan *plan, json_t **recipe, heed_error *error) {
     checksum_text model_sum;
     const char *model;
-    TRY(describe_inputs(owner, options, &plan->input_bytes, &inputs, error));
     TRY(describe_model(options->model, &model_sum, &model, error));
     const label_table *labels = plan->rules.labels;
     const checksum_text label_sum = checksum_format(labels ? labels->checksum : 0);
     return document_pack(owner, recipe, error, "{s:s, s:s, s:s?, s:s?, s:O}", "model", model,
                          "resize", HEED_RESIZE_NAMES[options->resize], "labels",
-                         labels ? label_sum.text : NULL, "match", options->match, "inputs", inputs);
+                         labels ? label_sum.text : NULL, "match", options->match, "inputs",
+                         plan->inputs.description);
 }
 
 static heed_status make_cache(const output_folder *folder, const product *cache, const char *model,
@@ -63,23 +44,16 @@ static heed_status make_cache(const output_folder *folder, const product *cache,
     TRY(weights_open(&scratch, model, folder->runtime, &weights, error));
     TRY(checksum_file(weights.path, &sum, error));
 
-    vgg_trunk trunk;
+    network_trunk trunk;
     cache_writer writer;
     const feature_origin origin = {weights.model, sum.text, HEED_RESIZE_NAMES[plan.resize]};
     TRY(trunk_load(&scratch, &weights, folder->runtime, &trunk, error));
-    TRY(cache_writer_open(&scratch, folder->path, origin, FEATURE_SHAPE, &writer, error));
-    if (writer.store.size > 0)
-        notify(folder->runtime, "%s: resuming, with %zu images done", folder->path,
-               writer.store.earlier->size / sizeof(journal_piece));
+    TRY(cache_writer_open(&scratch, folder, origin, trunk.shape, &writer, error));
     plan.trunk = &trunk;
     plan.writer = &writer;
     TRY(stream_features(&plan, folder->runtime, error));
 
-    json_t *description;
-    TRY(cache_writer_finish(&scratch, &writer, folder->runtime, &description, error));
-    TRY(product_finish(folder, cache, description, error));
-    unlink(writer.store.path.text);
-    return HEED_OK;
+    return cache_writer_finish(&writer, cache, error);
 }
 
 static heed_status check_skipped(const char *path, heed_error *error) {
@@ -99,14 +73,15 @@ heed_status extract_into(output_folder *folder, const heed_extract_options *opti
                          bool *was_current, heed_error *error) {
     SCOPED_ARENA(scratch);
     label_table labels;
+    if (options->input_count == 0 || options->resize > HEED_RESIZE_SQUASH)
+        return FAIL(error, HEED_BAD_ARGUMENT, "extraction needs inputs, and a known resize mode");
     if (options->labels)
         TRY(labels_read(&scratch, options->labels, &labels, error));
-    stream_plan plan = {.inputs = options->inputs,
-                        .input_count = options->input_count,
-                        .rules = {options->labels ? &labels : NULL, options->match},
+    stream_plan plan = {.rules = {options->labels ? &labels : NULL, options->match},
                         .resize = options->resize};
     product cache = {.record = CACHE_RECORD, .files = {CACHE_INDEX, CACHE_FEATURES, CACHE_SKIPPED}};
     json_t *done;
+    TRY(inputs_resolve(&scratch, options->inputs, options->input_count, &plan.inputs, error));
     TRY(write_recipe(&scratch, options, &plan, &cache.recipe, error));
     TRY(product_claim(&scratch, folder, &cache, &done, error));
     *was_current = done != NULL;
@@ -121,9 +96,8 @@ heed_status extract_into(output_folder *folder, const heed_extract_options *opti
 heed_status heed_extract(const heed_extract_options *options, heed_cache_summary *summary,
                          const heed_runtime *runtime, heed_error *error) {
     SCOPED_ARENA(scratch);
-    for (size_t i = 0; i < options->input_count; i++) /* before any folder is made */
-        if (!path_exists(options->inputs[i]))
-            return FAIL_ERRNO(error, options->inputs[i], "open");
+    /* before any folder is made */
+    TRY(inputs_check(options->inputs, options->input_count, error));
     output_folder folder;
     bool was_current;
     TRY(folder_open(&scratch, options->out, FOLDER_PROTECT, runtime, &folder, error));

@@ -9,7 +9,7 @@
 
 enum { LAST_LAYER = HEAD_LAYERS - 1 };
 
-static void gather(const vgg_head *head, sparse_matrix *matrix, head_batch batch) {
+static void gather(const network_head *head, sparse_matrix *matrix, head_batch batch) {
     SCOPED_SPAN(head->runtime, "gather");
     sparse_gather(matrix, batch.features, batch.count, batch.gains, batch.two_gains);
 }
@@ -17,7 +17,7 @@ static void gather(const vgg_head *head, sparse_matrix *matrix, head_batch batch
 /* Forward */
 
 /* The sums become the next layer's input, or the logits. */
-static void forward_strip(const vgg_head *head, head_pass *pass, size_t layer, size_t strip) {
+static void forward_strip(const network_head *head, head_pass *pass, size_t layer, size_t strip) {
     static const char *const NAMES[] = {"fc6 forward", "fc7 forward", "fc8 forward"};
     SCOPED_SPAN(head->runtime, NAMES[layer]);
     const size_t rows = pass->inputs[layer].rows;
@@ -34,7 +34,7 @@ static void forward_strip(const vgg_head *head, head_pass *pass, size_t layer, s
     sparse_set_strip(&pass->inputs[layer + 1], strip, &sums);
 }
 
-void head_forward(const vgg_head *head, head_pass *pass, head_batch batch) {
+void head_forward(const network_head *head, head_pass *pass, head_batch batch) {
     gather(head, &pass->inputs[0], batch);
     for (size_t layer = 0; layer < HEAD_LAYERS; layer++)
         pass->inputs[layer].rows = pass->slopes[layer].rows = pass->inputs[0].rows;
@@ -55,7 +55,7 @@ static void take_logit_slopes(head_pass *pass, size_t strip) {
 }
 
 /* The slopes by a layer's input pass through the ReLU below, where it was on. */
-static void backward_strip(const vgg_head *head, head_pass *pass, size_t layer, size_t strip) {
+static void backward_strip(const network_head *head, head_pass *pass, size_t layer, size_t strip) {
     SCOPED_SPAN(head->runtime, layer == LAST_LAYER ? "fc8 backward" : "fc7 backward");
     dense_strip slopes;
     sparse_multiply(&head->kernels, &pass->slopes[layer], &head->layers[layer].backward, NULL,
@@ -82,7 +82,7 @@ static column_runs runs_of_task(size_t task) {
     return (column_runs){{start, start + (last ? FEATURE_CHANNELS / 2 : FEATURE_CHANNELS)}};
 }
 
-void head_gain_gradient(const vgg_head *head, const head_pass *pass, float *gradient) {
+void head_gain_gradient(const network_head *head, const head_pass *pass, float *gradient) {
     PARALLEL_FOR
     for (size_t task = 0; task < FEATURE_COUNT / (2 * RUN_COLUMNS); task++) {
         SCOPED_SPAN(head->runtime, "fc6 backward");
@@ -91,7 +91,7 @@ void head_gain_gradient(const vgg_head *head, const head_pass *pass, float *grad
     }
 }
 
-void head_backward(const vgg_head *head, head_pass *pass, const sparse_vector *features,
+void head_backward(const network_head *head, head_pass *pass, const sparse_vector *features,
                    float *gradient) {
     gather(head, &pass->features, (head_batch){features, pass->inputs[0].rows});
     PARALLEL_FOR

@@ -23,7 +23,7 @@ typedef struct {
         panel_matrix backward; /* (outputs, inputs); fc6 needs none */
         float *bias;
     } layers[HEAD_LAYERS];
-} vgg_head;
+} network_head;
 
 /* One batch on its way through. */
 typedef struct {
@@ -44,9 +44,9 @@ static inline size_t head_outputs(size_t layer) {
 
 /* The head keeps `runtime`, to report its spans. */
 heed_status head_load(arena *owner, const weights_file *weights, head_use use,
-                      const heed_runtime *runtime, vgg_head *head, heed_error *error);
+                      const heed_runtime *runtime, network_head *head, heed_error *error);
 
-heed_status head_passes(arena *owner, const vgg_head *head, size_t count, head_pass **passes,
+heed_status head_passes(arena *owner, const network_head *head, size_t count, head_pass **passes,
                         heed_error *error);
 
 /* The examples under one gain (7, 7, 512), or each under two, which share its loads of weights. A
@@ -60,15 +60,15 @@ typedef struct {
 
 /* Fills pass->logits, with a row for each example and gain, in that order. No row depends on
  * the rest of the batch. */
-void head_forward(const vgg_head *head, head_pass *pass, head_batch batch);
+void head_forward(const network_head *head, head_pass *pass, head_batch batch);
 
 /* After head_forward with one gain, and with the logits replaced by the loss's slope for each of
  * them: adds the loss's gradient to `gradient` (7, 7, 512). */
-void head_backward(const vgg_head *head, head_pass *pass, const sparse_vector *features,
+void head_backward(const network_head *head, head_pass *pass, const sparse_vector *features,
                    float *gradient);
 
 /* head_backward's last step, from fc6's slopes to the gain. */
-void head_gain_gradient(const vgg_head *head, const head_pass *pass, float *gradient);
+void head_gain_gradient(const network_head *head, const head_pass *pass, float *gradient);
 
 /* The label of the largest logit; of equal ones, the first. */
 size_t top_label(const float *logits);

@@ -17,7 +17,7 @@ static void find_row_order(size_t layer, const filter_bank *filters, uint32_t *o
 }
 
 static heed_status load_forward(arena *owner, const weights_file *weights, size_t layer,
-                                vgg_head *head, heed_error *error) {
+                                network_head *head, heed_error *error) {
     SCOPED_ARENA(scratch);
     filter_bank filters;
     TRY(weights_read(&scratch, weights, TRUNK_LAYERS + layer, team_size(head->runtime), &filters,
@@ -42,7 +42,8 @@ static heed_status load_forward(arena *owner, const weights_file *weights, size_
     return HEED_OK;
 }
 
-static heed_status load_backward(arena *owner, size_t layer, vgg_head *head, heed_error *error) {
+static heed_status load_backward(arena *owner, size_t layer, network_head *head,
+                                 heed_error *error) {
     const panel_matrix *forward = &head->layers[layer].forward;
     panel_matrix *backward = &head->layers[layer].backward;
     *backward = panels_create(owner, forward->columns, forward->rows, forward->width);
@@ -56,8 +57,8 @@ static heed_status load_backward(arena *owner, size_t layer, vgg_head *head, hee
 }
 
 heed_status head_load(arena *owner, const weights_file *weights, head_use use,
-                      const heed_runtime *runtime, vgg_head *head, heed_error *error) {
-    *head = (vgg_head){.runtime = runtime, .use = use};
+                      const heed_runtime *runtime, network_head *head, heed_error *error) {
+    *head = (network_head){.runtime = runtime, .use = use};
     TRY(kernels_open(owner, runtime->isa, &head->kernels, error));
     for (size_t layer = 0; layer < HEAD_LAYERS; layer++) {
         TRY(load_forward(owner, weights, layer, head, error));
@@ -67,7 +68,7 @@ heed_status head_load(arena *owner, const weights_file *weights, head_use use,
     return HEED_OK;
 }
 
-heed_status head_passes(arena *owner, const vgg_head *head, size_t count, head_pass **passes,
+heed_status head_passes(arena *owner, const network_head *head, size_t count, head_pass **passes,
                         heed_error *error) {
     *passes = ARENA_NEW(owner, head_pass, count);
     TRY(arena_check(owner, error));

@@ -85,11 +85,11 @@ static heed_status read_images(void *state, size_t reader_index, size_t slot_ind
     while (slot->count < TRUNK_BATCH && slot->files->size < SLOT_BYTES) {
         if (!reader->samples) {
             const size_t input = stream->next_input++;
-            *ended = input >= plan->input_count;
+            *ended = input >= plan->inputs.count;
             if (*ended)
                 break;
-            TRY(samples_open(&reader->memory, plan->inputs[input], plan->rules, &reader->samples,
-                             error));
+            TRY(samples_open(&reader->memory, plan->inputs.paths[input], plan->rules,
+                             &reader->samples, error));
         }
         TRY(read_one(reader, slot, error));
     }
@@ -107,7 +107,8 @@ static heed_status prepare(const stream_plan *plan, const image_slot *slot, slot
     image->recalled = journal_recall(&plan->writer->store, image->key);
     if (!needs_features(image))
         return HEED_OK;
-    const heed_status status = image_prepare(file, plan->resize, scratch, pixels, &image->cause);
+    const heed_status status =
+        trunk_prepare(plan->trunk, file, plan->resize, scratch, pixels, &image->cause);
     image->skipped = status == HEED_BAD_INPUT;
     if (status == HEED_OK || image->skipped)
         return HEED_OK;
@@ -132,9 +133,9 @@ static heed_status compute_features(void *state, size_t slot_index, size_t threa
         if (!needs_features(image))
             continue;
         image->stored_start = slot->features->size;
-        TRY(cache_encode(features, FEATURE_COUNT, slot->features, error));
+        TRY(cache_encode(features, shape_count(stream->plan->trunk->shape), slot->features, error));
         image->stored_size = slot->features->size - image->stored_start;
-        features += FEATURE_COUNT;
+        features += shape_count(stream->plan->trunk->shape);
     }
     return HEED_OK;
 }
@@ -193,8 +194,8 @@ heed_status stream_features(const stream_plan *plan, const heed_runtime *runtime
         TRY(buffer_create(&scratch, &stream.slots[slot].features, error));
     }
 
-    stream.meter = progress_start(runtime, "extract", "images", (double)plan->input_bytes);
-    const pipeline stages = {.readers = min_size(plan->input_count, MAX_READERS),
+    stream.meter = progress_start(runtime, "extract", "images", (double)plan->inputs.bytes);
+    const pipeline stages = {.readers = min_size(plan->inputs.count, MAX_READERS),
                              .shared = &stream,
                              .read = read_images,
                              .transform = compute_features,

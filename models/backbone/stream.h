@@ -3,15 +3,15 @@
 #define HEED_MODELS_BACKBONE_STREAM_H
 
 #include "io/cache_writer.h"
+#include "io/inputs.h"
 #include "io/samples.h"
 #include "models/backbone/trunk.h"
 
 typedef struct {
-    const char *const *inputs;
-    size_t input_count, input_bytes;
+    input_list inputs;
     sample_rules rules;
     heed_resize resize;
-    const vgg_trunk *trunk;
+    const network_trunk *trunk;
     cache_writer *writer;
 } stream_plan;
 

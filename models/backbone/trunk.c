@@ -10,9 +10,10 @@ static size_t images_after(size_t stage) {
 }
 
 heed_status trunk_load(arena *owner, const weights_file *weights, const heed_runtime *runtime,
-                       vgg_trunk *trunk, heed_error *error) {
+                       network_trunk *trunk, heed_error *error) {
     TRY(kernels_open(owner, runtime->isa, &trunk->kernels, error));
     trunk->convention = convention_of(weights->naming);
+    trunk->shape = FEATURE_SHAPE;
     SCOPED_ARENA(scratch);
     filter_bank filters[TRUNK_LAYERS];
     for (size_t layer = 0; layer < TRUNK_LAYERS; layer++) {
@@ -34,7 +35,8 @@ static void release_decoding(void *workspace) {
     image_scratch_release(&((trunk_workspace *)workspace)->decoding);
 }
 
-static void allocate_workspace(arena *owner, const vgg_trunk *trunk, trunk_workspace *workspace) {
+static void allocate_workspace(arena *owner, const network_trunk *trunk,
+                               trunk_workspace *workspace) {
     size_t between[2] = {0}, scratch = 0;
     workspace->pixels = ARENA_NEW(owner, input_pixels, TRUNK_BATCH);
     workspace->stages[0] = ARENA_NEW(owner, float, sizeof(input_pixels));
@@ -56,7 +58,7 @@ static void allocate_workspace(arena *owner, const vgg_trunk *trunk, trunk_works
     workspace->scratch = ARENA_NEW(owner, float, scratch);
 }
 
-heed_status trunk_workspaces(arena *owner, const vgg_trunk *trunk, size_t count,
+heed_status trunk_workspaces(arena *owner, const network_trunk *trunk, size_t count,
                              trunk_workspace **workspaces, heed_error *error) {
     *workspaces = ARENA_NEW(owner, trunk_workspace, count);
     TRY(arena_check(owner, error));
@@ -67,9 +69,15 @@ heed_status trunk_workspaces(arena *owner, const vgg_trunk *trunk, size_t count,
     return arena_check(owner, error);
 }
 
+heed_status trunk_prepare(const network_trunk *trunk, byte_span file, heed_resize resize,
+                          image_scratch *scratch, input_pixels *pixels, heed_error *error) {
+    (void)trunk;
+    return image_prepare(file, resize, scratch, pixels, error);
+}
+
 /* Runs one stage on `count` images, of which the first is `first` in the batch, and leaves them in
  * their place in the next stage's input. Returns the next stage's first layer. */
-static const convolution *run_stage(const vgg_trunk *trunk, trunk_workspace *workspace,
+static const convolution *run_stage(const network_trunk *trunk, trunk_workspace *workspace,
                                     size_t stage, const convolution *layer, size_t first,
                                     size_t count) {
     const float *in = workspace->stages[stage];
@@ -85,7 +93,7 @@ static const convolution *run_stage(const vgg_trunk *trunk, trunk_workspace *wor
 }
 
 /* Depth first: each image goes on until it reaches a stage that is waiting for more. */
-const float *trunk_run(const vgg_trunk *trunk, trunk_workspace *workspace, size_t count) {
+const float *trunk_run(const network_trunk *trunk, trunk_workspace *workspace, size_t count) {
     for (size_t image = 0; image < count; image++) {
         normalise_pixels(&trunk->convention, &workspace->pixels[image], workspace->stages[0]);
         const convolution *layer = trunk->layers;

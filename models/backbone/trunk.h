@@ -18,7 +18,8 @@ typedef struct {
     kernel_set kernels;
     convolution layers[TRUNK_LAYERS];
     pixel_convention convention;
-} vgg_trunk;
+    array_shape shape; /* of z */
+} network_trunk;
 
 /* One thread's memory, about 60 MiB. */
 typedef struct {
@@ -29,12 +30,16 @@ typedef struct {
 } trunk_workspace;
 
 heed_status trunk_load(arena *owner, const weights_file *weights, const heed_runtime *runtime,
-                       vgg_trunk *trunk, heed_error *error);
+                       network_trunk *trunk, heed_error *error);
 
-heed_status trunk_workspaces(arena *owner, const vgg_trunk *trunk, size_t count,
+heed_status trunk_workspaces(arena *owner, const network_trunk *trunk, size_t count,
                              trunk_workspace **workspaces, heed_error *error);
 
+/* Decodes an image's file, and resizes it as the network's authors did. */
+heed_status trunk_prepare(const network_trunk *trunk, byte_span file, heed_resize resize,
+                          image_scratch *scratch, input_pixels *pixels, heed_error *error);
+
 /* Runs the first `count` of the workspace's pixels, and returns z (count, 7, 7, 512) within it. */
-const float *trunk_run(const vgg_trunk *trunk, trunk_workspace *workspace, size_t count);
+const float *trunk_run(const network_trunk *trunk, trunk_workspace *workspace, size_t count);
 
 #endif

@@ -16,9 +16,9 @@ typedef struct {
     buffer *stored;          /* each trunk job's features, in the cache's form */
     sparse_vector *features; /* (images), within those */
     size_t jobs, images_per_job;
-    vgg_trunk trunk;
+    network_trunk trunk;
     trunk_workspace *workspaces;
-    vgg_head head;
+    network_head head;
     head_pass *passes;
     float *logits; /* (images, 1000) */
     progress_meter meter;

@@ -55,7 +55,7 @@ static heed_status measure_classes(designer *work, similarity_matrix *similarity
 
     SCOPED_ARENA(scratch);
     weights_file weights;
-    vgg_head head;
+    network_head head;
     TRY(weights_open_for(&scratch, &work->train, work->options->model, work->runtime, &weights,
                          error));
     TRY(head_load(&scratch, &weights, HEAD_FORWARD_ONLY, work->runtime, &head, error));

@@ -171,7 +171,7 @@ static heed_status score_pending(evaluator *work, heed_error *error) {
     SCOPED_ARENA(scratch);
     const heed_runtime *runtime = work->out->runtime;
     weights_file weights;
-    vgg_head head;
+    network_head head;
     class_scores *scores = ARENA_NEW(&scratch, class_scores, work->pending_count);
     TRY(weights_open_for(&scratch, &work->val, work->options->model, runtime, &weights, error));
     TRY(head_load(&scratch, &weights, HEAD_FORWARD_ONLY, runtime, &head, error));

@@ -23,7 +23,7 @@ typedef struct {
 } fit_state;
 
 typedef struct {
-    const vgg_head *head;
+    const network_head *head;
     const feature_cache *cache;
     const task_set *set;
     heed_protocol protocol;

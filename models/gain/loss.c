@@ -26,7 +26,7 @@ static double cross_entropy(float *logits, size_t label, float weight) {
     return loss;
 }
 
-double gain_loss(const vgg_head *head, head_pass *pass, const feature_cache *cache,
+double gain_loss(const network_head *head, head_pass *pass, const feature_cache *cache,
                  example_list examples, const float *gain, float *gradient) {
     if (gradient)
         memset(gradient, 0, FEATURE_COUNT * sizeof *gradient);

@@ -11,7 +11,7 @@ typedef struct {
 } example_list;
 
 /* Returns the examples' mean loss under `gain`, and sets its gradient unless that is NULL. */
-double gain_loss(const vgg_head *head, head_pass *pass, const feature_cache *cache,
+double gain_loss(const network_head *head, head_pass *pass, const feature_cache *cache,
                  example_list examples, const float *gain, float *gradient);
 
 #endif

@@ -7,7 +7,7 @@
 #include <string.h>
 
 typedef struct {
-    const vgg_head *head;
+    const network_head *head;
     const feature_cache *cache;
     const float *const *gains;
     size_t gain_count, batch_size;
@@ -51,9 +51,9 @@ static heed_status score_batch(void *state, size_t job, size_t lane, heed_error 
     return HEED_OK;
 }
 
-heed_status score_gains(const vgg_head *head, const feature_cache *cache, const float *const *gains,
-                        size_t count, const heed_runtime *runtime, class_scores *scores,
-                        heed_error *error) {
+heed_status score_gains(const network_head *head, const feature_cache *cache,
+                        const float *const *gains, size_t count, const heed_runtime *runtime,
+                        class_scores *scores, heed_error *error) {
     SCOPED_ARENA(scratch);
     const size_t images = cache->summary.images;
     /* Even batches: a short last one would cost a whole pass over the weights for little. */

@@ -9,9 +9,9 @@ typedef struct {
 } class_scores;
 
 /* Verifies the cache, and scores all of it under each gain. A NULL gain is the base network. */
-heed_status score_gains(const vgg_head *head, const feature_cache *cache, const float *const *gains,
-                        size_t count, const heed_runtime *runtime, class_scores *scores,
-                        heed_error *error);
+heed_status score_gains(const network_head *head, const feature_cache *cache,
+                        const float *const *gains, size_t count, const heed_runtime *runtime,
+                        class_scores *scores, heed_error *error);
 
 /* Fails if the validation cache is the training cache, given by its checksum. */
 heed_status check_kept_apart(const feature_cache *val, const char *training_checksum,

@@ -10,7 +10,7 @@
 enum { EXAMPLES_PER_JOB = 2 * HEAD_BATCH };
 
 typedef struct {
-    const vgg_head *head;
+    const network_head *head;
     const feature_cache *cache;
     uint32_t *examples;
     size_t job_start[HEED_CLASS_COUNT + 1]; /* within `examples` */
@@ -88,7 +88,7 @@ static void fill_cosines(double (*sums)[HIDDEN_UNITS], const bool *wanted, int t
                     (float)(dot(sums[a], sums[b]) / (lengths[a] * lengths[b]));
 }
 
-heed_status measure_similarity(const vgg_head *head, const feature_cache *cache,
+heed_status measure_similarity(const network_head *head, const feature_cache *cache,
                                const bool wanted[HEED_CLASS_COUNT], const heed_runtime *runtime,
                                similarity_matrix *similarity, heed_error *error) {
     SCOPED_ARENA(scratch);

@@ -12,7 +12,7 @@ typedef struct {
 
 /* Fills the rows and columns of the `wanted` classes, each of which has examples in the cache.
  * On the way it verifies those examples. */
-heed_status measure_similarity(const vgg_head *head, const feature_cache *cache,
+heed_status measure_similarity(const network_head *head, const feature_cache *cache,
                                const bool wanted[HEED_CLASS_COUNT], const heed_runtime *runtime,
                                similarity_matrix *similarity, heed_error *error);
 

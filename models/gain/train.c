@@ -28,7 +28,7 @@ typedef struct {
     feature_cache cache;
     pending_set *pending;
     size_t pending_count;
-    vgg_head head;
+    network_head head;
     head_pass *passes;
     similarity_matrix *similarity;
     progress_meter meter;

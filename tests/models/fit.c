@@ -8,7 +8,7 @@ static const heed_runtime SILENT;
 
 typedef struct {
     feature_cache cache;
-    vgg_head head;
+    network_head head;
     head_pass *pass;
 } bench;
 

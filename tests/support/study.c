@@ -24,7 +24,7 @@ const char *make_cache(const char *name, const float *features, const float *lab
     const char *path = scratch(name);
     const feature_origin origin = {"vgg16", weights_checksum(), "crop"};
     ASSERT_OK(folder_open(&memory, path, FOLDER_PROTECT, &SILENT, &folder, &test_error));
-    ASSERT_OK(cache_writer_open(&memory, path, origin, FEATURE_SHAPE, &writer, &test_error));
+    ASSERT_OK(cache_writer_open(&memory, &folder, origin, FEATURE_SHAPE, &writer, &test_error));
     for (size_t i = 0; i < count; i++) {
         SCOPED_BUFFER(stored);
         journal_piece piece;
@@ -34,10 +34,8 @@ const char *make_cache(const char *name, const float *features, const float *lab
         ASSERT_OK(cache_writer_add(&writer, text_of("%05zu.jpg", i), (int)labels[i], &piece,
                                    &test_error));
     }
-    json_t *description;
-    ASSERT_OK(cache_writer_finish(&memory, &writer, &SILENT, &description, &test_error));
     const product cache = {.record = CACHE_RECORD, .recipe = json_null()};
-    ASSERT_OK(product_finish(&folder, &cache, description, &test_error));
+    ASSERT_OK(cache_writer_finish(&writer, &cache, &test_error));
     return path;
 }
 

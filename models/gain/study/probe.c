@@ -58,9 +58,9 @@ heed_status probe_size(const heed_extract_options *data, data_size *size, heed_e
 typedef struct {
     const heed_extract_options *data;
     buffer *files; /* (TRUNK_BATCH): the first images, repeated if there are too few */
-    vgg_trunk trunk;
+    network_trunk trunk;
     trunk_workspace *workspaces;
-    vgg_head head;
+    network_head head;
     head_pass *passes;
     feature_cache batch; /* a cache in memory: those images, repeated to fill a batch */
     uint32_t examples[HEAD_BATCH];
