@@ -107,6 +107,20 @@ void head_backward(const network_head *head, head_pass *pass, const sparse_vecto
 
 /* Outputs */
 
+size_t head_representation_size(const network_head *head) {
+    return head->layers[LAST_LAYER].forward.rows;
+}
+
+void head_add_representations(const network_head *head, const head_pass *pass,
+                              double *const *sums) {
+    for (size_t first = 0; first < head_representation_size(head); first += WORD_BITS) {
+        sparse_word word = sparse_word_at(&pass->inputs[LAST_LAYER], first / WORD_BITS);
+        for (size_t row = 0; row < word.rows; row++)
+            for (uint64_t mask = word.masks[row]; mask; mask &= mask - 1)
+                sums[row][first + (size_t)__builtin_ctzll(mask)] += *word.values++;
+    }
+}
+
 size_t top_label(const float *logits) {
     size_t top = 0;
     for (size_t label = 1; label < HEED_CLASS_COUNT; label++)

@@ -70,6 +70,12 @@ void head_backward(const network_head *head, head_pass *pass, const sparse_vecto
 /* head_backward's last step, from fc6's slopes to the gain. */
 void head_gain_gradient(const network_head *head, const head_pass *pass, float *gradient);
 
+/* The size of what the last layer reads: fc7's output, or a ResNet's pooled vector. */
+size_t head_representation_size(const network_head *head);
+
+/* After head_forward: adds each row's representation to sums[row], in the order of the rows. */
+void head_add_representations(const network_head *head, const head_pass *pass, double *const *sums);
+
 /* The label of the largest logit; of equal ones, the first. */
 size_t top_label(const float *logits);
 

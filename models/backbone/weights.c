@@ -94,6 +94,15 @@ heed_status weights_open_for(arena *owner, const feature_cache *cache, const cha
     return cache_check_origin(cache, found, weights->path, error);
 }
 
+heed_status weights_find_place(const char *model, const char *place, network_place *found,
+                               heed_error *error) {
+    *found = (network_place){"pool5", true, FEATURE_SHAPE};
+    if (place && strcmp(place, found->name) != 0)
+        return FAIL(error, HEED_BAD_ARGUMENT, "%s has no place '%s'; it has pool5",
+                    model ? model : DEFAULT_MODEL, place);
+    return HEED_OK;
+}
+
 heed_status weights_view(arena *owner, const weights_file *weights, size_t layer,
                          filter_bank *filters, heed_error *error) {
     const layer_spec *spec = &VGG16[layer];

@@ -26,6 +26,18 @@ heed_status weights_open(arena *owner, const char *model, const heed_runtime *ru
 heed_status weights_open_for(arena *owner, const feature_cache *cache, const char *model,
                              const heed_runtime *runtime, weights_file *weights, heed_error *error);
 
+/* Where a gain can sit. */
+typedef struct {
+    const char *name;  /* such as "pool4"; never NULL, and lives for ever */
+    bool last;         /* the default, which recipes and origins leave out */
+    array_shape shape; /* of z: (side, side, channels) */
+} network_place;
+
+/* Finds a place of `model`, or says which it has. Either may be NULL, for the default. Downloads
+ * nothing, and reads only a file's header. */
+heed_status weights_find_place(const char *model, const char *place, network_place *found,
+                               heed_error *error);
+
 /* Gives a layer's parameters. Only Keras's are copied, into `owner`. */
 heed_status weights_view(arena *owner, const weights_file *weights, size_t layer,
                          filter_bank *filters, heed_error *error);
