@@ -40,15 +40,25 @@ heed_status heed_design(const heed_design_options *options,
                         heed_group_range ranges[HEED_GROUP_COUNT], const heed_runtime *runtime,
                         heed_error *error);
 
+/* One gain for each feature, for each channel, or for each position. */
+typedef enum { HEED_GAIN_FULL = 0, HEED_GAIN_CHANNEL, HEED_GAIN_POSITION } heed_gain_shape;
+
+/* "full", "channel", "position", and then NULL. */
+extern const char *const HEED_GAIN_SHAPE_NAMES[];
+
 typedef struct {
     size_t epochs; /* at most */
     size_t batch;
     double lr;
     double holdout; /* each class's share that decides when to stop; 0 runs all the epochs */
     uint64_t seed;
+    heed_gain_shape shape;
+    double
+        intensity; /* the set's share of the loss, the rest being the other classes'; 0 means 1 */
 } heed_protocol;
 
-/* The paper's: 300 epochs, batches of 256, a rate of 3e-4, and a tenth held out. */
+/* The paper's: 300 epochs, batches of 256, a rate of 3e-4, a tenth held out, and a full gain
+ * that is trained on its set alone. */
 heed_protocol heed_default_protocol(void);
 
 typedef struct {

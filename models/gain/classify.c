@@ -120,7 +120,7 @@ heed_status heed_classify(const heed_classify_options *options, float *probabili
     classifier work = {
         .options = options, .gain = options->gain ? gain : NULL, .logits = probabilities};
     if (options->gain)
-        TRY(gain_read(options->gain, gain, error));
+        TRY(gain_read(options->gain, FEATURE_SHAPE, gain, error));
     TRY(weights_open(&scratch, options->model, runtime, &work.weights, error));
     TRY((glance_suits(&work.weights, count) ? classify_few : classify_many)(&work, runtime, error));
     for (size_t i = 0; i < count; i++)

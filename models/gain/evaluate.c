@@ -78,14 +78,14 @@ static heed_status read_training(evaluator *work, const set_paths *paths, const 
         return FAIL(error, HEED_BAD_INPUT, "%s: set '%s' is unfinished; run 'heed train' again",
                     path.text, scored->set->name);
 
-    feature_origin origin;
+    feature_origin origin = {0};
     const char *classes, *cache, *recorded;
     TRY(document_unpack(recipe, path.text, error, "{s:s, s:s}", "classes", &classes, "cache",
                         &cache));
-    TRY(document_unpack(result, path.text, error, "{s:F, s:o, s:s, s:{s:s, s:s, s:s}}", "epochs",
-                        &scored->epochs, "similarity", &similarity, "checksum", &recorded, "cache",
-                        "model", &origin.model, "weights", &origin.weights, "resize",
-                        &origin.resize));
+    TRY(document_unpack(result, path.text, error, "{s:F, s:o, s:s, s:{s:s, s:s, s:s, s?s}}",
+                        "epochs", &scored->epochs, "similarity", &similarity, "checksum", &recorded,
+                        "cache", "model", &origin.model, "weights", &origin.weights, "resize",
+                        &origin.resize, "place", &origin.place));
     const file_path gain = path_join(work->options->run, paths->gain.text);
     if (strcmp(recorded, gain_checksum) != 0)
         return FAIL(error, HEED_BAD_INPUT,
@@ -121,8 +121,8 @@ static heed_status load_set(evaluator *work, scored_set *scored, float *gain, ch
     if (!path_exists(path.text))
         return FAIL(error, HEED_BAD_INPUT, "%s: missing; run 'heed train' to finish set '%s'",
                     path.text, set->name);
-    TRY(gain_read(path.text, gain, error));
-    *sum = checksum_format(checksum(gain, FEATURE_COUNT * sizeof *gain, 0));
+    TRY(gain_read(path.text, work->val.shape, gain, error));
+    *sum = checksum_format(checksum(gain, shape_count(work->val.shape) * sizeof *gain, 0));
     TRY(read_training(work, &paths, sum->text, scored, error));
     TRY(check_coverage(work, set, error));
     return document_append(
@@ -132,7 +132,8 @@ static heed_status load_set(evaluator *work, scored_set *scored, float *gain, ch
 
 static heed_status find_pending(evaluator *work, heed_error *error) {
     const size_t count = work->sets.count;
-    float(*gains)[FEATURE_COUNT] = arena_allocate(work->memory, count, sizeof *gains);
+    const size_t features = shape_count(work->val.shape);
+    float *gains = ARENA_NEW(work->memory, float, count *features);
     checksum_text *sums = ARENA_NEW(work->memory, checksum_text, count);
     work->scored = ARENA_NEW(work->memory, scored_set, count);
     work->pending = ARENA_NEW(work->memory, pending_scores, count + 1);
@@ -142,7 +143,7 @@ static heed_status find_pending(evaluator *work, heed_error *error) {
     TRY(document_pack(work->memory, &work->trainings, error, "[]"));
     for (size_t i = 0; i < count; i++) {
         work->scored[i].set = &work->sets.sets[i];
-        TRY(load_set(work, &work->scored[i], gains[i], &sums[i], error));
+        TRY(load_set(work, &work->scored[i], gains + i * features, &sums[i], error));
     }
 
     /* The base network's record ties the folder to one validation cache. Beyond that, results
@@ -151,8 +152,8 @@ static heed_status find_pending(evaluator *work, heed_error *error) {
     if (work->out->policy == FOLDER_PROTECT)
         work->out->policy = FOLDER_SUPERSEDE;
     for (size_t i = 0; i < count; i++)
-        TRY(claim_scores(work, paths_of_set(work->sets.sets[i].name).score_record.text, gains[i],
-                         sums[i].text, &work->scored[i].scores, error));
+        TRY(claim_scores(work, paths_of_set(work->sets.sets[i].name).score_record.text,
+                         gains + i * features, sums[i].text, &work->scored[i].scores, error));
     return HEED_OK;
 }
 

@@ -2,6 +2,7 @@
 #ifndef HEED_MODELS_GAIN_GAIN_FILE_H
 #define HEED_MODELS_GAIN_GAIN_FILE_H
 
+#include "io/shape.h"
 #include "models/backbone/vgg16.h"
 #include "models/gain/task_sets.h"
 
@@ -14,7 +15,12 @@ typedef struct {
 
 set_paths paths_of_set(const char *name);
 
-/* Reads (7, 7, 512), with any axes of size 1, and refuses a negative or non-finite gain. */
-heed_status gain_read(const char *path, float gain[FEATURE_COUNT], heed_error *error);
+/* Reads a gain of any shape that fits z, with any axes of size 1, and expands it to z's. Refuses a
+ * negative or non-finite gain. */
+heed_status gain_read(const char *path, array_shape z, float *full, heed_error *error);
+
+/* The same where z is not known: gives the gain as it is stored, with three axes. */
+heed_status gain_read_stored(arena *owner, const char *path, array_shape *shape, float **gain,
+                             heed_error *error);
 
 #endif

@@ -29,7 +29,7 @@ static double cross_entropy(float *logits, size_t label, float weight) {
 double gain_loss(const network_head *head, head_pass *pass, const feature_cache *cache,
                  example_list examples, const float *gain, float *gradient) {
     if (gradient)
-        memset(gradient, 0, FEATURE_COUNT * sizeof *gradient);
+        memset(gradient, 0, cache->words * WORD_BITS * sizeof *gradient);
     double total = 0;
     for (size_t first = 0; first < examples.count; first += HEAD_BATCH) {
         const uint32_t *batch = examples.at + first;

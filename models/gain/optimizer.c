@@ -15,7 +15,7 @@ static float flush(float value) {
 void adam_step(adam_state *adam, double rate, const float *gradient, float *gain) {
     const double step = (double)++adam->steps;
     const float size = (float)(rate * sqrt(1 - pow(BETA_2, step)) / (1 - pow(BETA_1, step)));
-    for (size_t i = 0; i < FEATURE_COUNT; i++) {
+    for (size_t i = 0; i < adam->count; i++) {
         const float slope = gradient[i];
         adam->mean[i] = flush((float)BETA_1 * adam->mean[i] + (float)(1 - BETA_1) * slope);
         adam->square[i] =

@@ -4,10 +4,13 @@
 
 #include "models/backbone/vgg16.h"
 
-/* Zeroed, it is fresh. */
+#include <stdbool.h>
+#include <stddef.h>
+
+/* With its averages and steps at zero, it is fresh. */
 typedef struct {
-    float mean[FEATURE_COUNT], square[FEATURE_COUNT]; /* running averages of the gradient */
-    size_t steps;
+    float *mean, *square; /* (count): running averages of the gradient */
+    size_t count, steps;
 } adam_state;
 
 /* One step of Adam in Keras's form, where ε joins the uncorrected √v; then a clip at zero. */

@@ -15,8 +15,8 @@ typedef struct {
     uint32_t *examples;
     size_t job_start[HEED_CLASS_COUNT + 1]; /* within `examples` */
     head_pass *passes;
-    double (
-        *sums)[HIDDEN_UNITS]; /* (classes): of fc7's output, which points the way its mean does */
+    size_t width;
+    double *sums; /* (classes, width): of representations; a sum points the way its mean does */
     progress_meter meter;
 } representer;
 
@@ -36,18 +36,6 @@ static size_t plan_jobs(representer *work, const bool *wanted) {
     return jobs;
 }
 
-static void add_outputs(representer *work, const sparse_matrix *outputs, const uint32_t *examples) {
-    for (size_t index = 0; index < outputs->words; index++) {
-        sparse_word word = sparse_word_at(outputs, index);
-        for (size_t row = 0; row < word.rows; row++) {
-            double *sums =
-                work->sums[work->cache->entries[examples[row]].label] + index * WORD_BITS;
-            for (uint64_t mask = word.masks[row]; mask; mask &= mask - 1)
-                sums[__builtin_ctzll(mask)] += *word.values++;
-        }
-    }
-}
-
 static heed_status represent(void *state, size_t job, size_t lane, heed_error *error) {
     representer *work = state;
     head_pass *pass = &work->passes[lane];
@@ -56,51 +44,55 @@ static heed_status represent(void *state, size_t job, size_t lane, heed_error *e
         const uint32_t *batch = work->examples + first;
         const size_t count = min_size(HEAD_BATCH, end - first);
         sparse_vector features[HEAD_BATCH];
+        double *sums[HEAD_BATCH];
         for (size_t row = 0; row < count; row++) {
             TRY(cache_verify(work->cache, batch[row], batch[row] + 1, error));
             features[row] = cache_features(work->cache, batch[row]);
+            sums[row] = work->sums + work->cache->entries[batch[row]].label * work->width;
         }
         head_forward(work->head, pass, (head_batch){features, count});
-        add_outputs(work, &pass->inputs[HEAD_LAYERS - 1], batch);
+        head_add_representations(work->head, pass, sums);
         progress_add(&work->meter, count, (double)count);
     }
     return HEED_OK;
 }
 
-static double dot(const double *a, const double *b) {
+static double dot(const representer *work, size_t first_label, size_t second_label) {
+    const double *a = work->sums + first_label * work->width,
+                 *b = work->sums + second_label * work->width;
     double sum = 0;
 #pragma omp simd reduction(+ : sum) simdlen(8)
-    for (size_t i = 0; i < HIDDEN_UNITS; i++)
+    for (size_t i = 0; i < work->width; i++)
         sum += a[i] * b[i];
     return sum;
 }
 
-static void fill_cosines(double (*sums)[HIDDEN_UNITS], const bool *wanted, int threads,
+static void fill_cosines(const representer *work, const bool *wanted, int threads,
                          similarity_matrix *similarity) {
     double lengths[HEED_CLASS_COUNT];
     for (size_t label = 0; label < HEED_CLASS_COUNT; label++) /* a silent class is like no other */
-        lengths[label] = wanted[label] ? fmax(sqrt(dot(sums[label], sums[label])), 1e-30) : 0;
+        lengths[label] = wanted[label] ? fmax(sqrt(dot(work, label, label)), 1e-30) : 0;
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (size_t a = 0; a < HEED_CLASS_COUNT; a++)
         for (size_t b = 0; wanted[a] && b <= a; b++)
             if (wanted[b])
                 similarity->at[a][b] = similarity->at[b][a] =
-                    (float)(dot(sums[a], sums[b]) / (lengths[a] * lengths[b]));
+                    (float)(dot(work, a, b) / (lengths[a] * lengths[b]));
 }
 
 heed_status measure_similarity(const network_head *head, const feature_cache *cache,
                                const bool wanted[HEED_CLASS_COUNT], const heed_runtime *runtime,
                                similarity_matrix *similarity, heed_error *error) {
     SCOPED_ARENA(scratch);
-    representer work = {.head = head, .cache = cache};
+    representer work = {.head = head, .cache = cache, .width = head_representation_size(head)};
     work.examples = ARENA_NEW(&scratch, uint32_t, cache->summary.images);
-    work.sums = arena_allocate(&scratch, HEED_CLASS_COUNT, sizeof *work.sums);
+    work.sums = arena_allocate(&scratch, HEED_CLASS_COUNT, work.width * sizeof *work.sums);
     TRY(arena_check(&scratch, error));
     const size_t jobs = plan_jobs(&work, wanted);
     TRY(head_passes(&scratch, head, lane_count(runtime, jobs), &work.passes, error));
     work.meter = progress_start(runtime, "similarity", "examples", (double)work.job_start[jobs]);
     TRY(jobs_run(runtime, jobs, represent, &work, error));
-    fill_cosines(work.sums, wanted, team_size(runtime), similarity);
+    fill_cosines(&work, wanted, team_size(runtime), similarity);
     progress_finish(&work.meter);
     return HEED_OK;
 }

@@ -1,4 +1,4 @@
-/* How alike classes look to the network: the cosine between their mean fc7 outputs. */
+/* How alike classes look to the network: the cosine between their mean representations. */
 #ifndef HEED_MODELS_GAIN_SIMILARITY_H
 #define HEED_MODELS_GAIN_SIMILARITY_H
 

@@ -35,7 +35,7 @@ typedef struct {
 } trainer;
 
 heed_protocol heed_default_protocol(void) {
-    return (heed_protocol){.epochs = 300, .batch = 256, .lr = 3e-4, .holdout = 0.1};
+    return (heed_protocol){.epochs = 300, .batch = 256, .lr = 3e-4, .holdout = 0.1, .intensity = 1};
 }
 
 heed_status protocol_check(const heed_protocol *protocol, heed_error *error) {
@@ -123,7 +123,7 @@ static heed_status find_pending(arena *owner, trainer *work, heed_error *error) 
 
 /* Training */
 
-static heed_status write_curve(const char *path, const fit_state *state, heed_error *error) {
+static heed_status write_curve(const char *path, const fitted_gain *state, heed_error *error) {
     SCOPED_ARENA(scratch);
     output_file *output;
     TRY(output_open(&scratch, path, &output, error));
@@ -138,20 +138,19 @@ static heed_status write_curve(const char *path, const fit_state *state, heed_er
 }
 
 static heed_status save_set(const trainer *work, const pending_set *item, const set_paths *paths,
-                            const fit_state *state, heed_error *error) {
+                            const fitted_gain *state, heed_error *error) {
     SCOPED_ARENA(scratch);
     const char *run = work->run->path;
-    TRY(npy_save(path_join(run, paths->gain.text).text, "<f4", FEATURE_SHAPE, state->best_gain,
+    TRY(npy_save(path_join(run, paths->gain.text).text, "<f4", work->cache.shape, state->gain,
                  error));
     TRY(write_curve(path_join(run, paths->curve.text).text, state, error));
 
     json_t *result;
-    const size_t kept = state->rule.best_epoch ? state->rule.best_epoch : state->epochs;
     const checksum_text sum =
-        checksum_format(checksum(state->best_gain, sizeof state->best_gain, 0));
+        checksum_format(checksum(state->gain, shape_count(work->cache.shape) * sizeof(float), 0));
     /* json_real gives NULL for NaN, which becomes null. */
     TRY(document_pack(&scratch, &result, error, "{s:i, s:i, s:o?, s:s, s:s, s:O}", "epochs",
-                      (int)state->epochs, "kept_epoch", (int)kept, "similarity",
+                      (int)state->epochs, "kept_epoch", (int)state->kept_epoch, "similarity",
                       json_real(set_similarity(item->set, work->similarity)), "checksum", sum.text,
                       "kernels", work->head.kernels.vector->name, "cache",
                       work->cache.description));
@@ -171,11 +170,13 @@ static heed_status train_set(void *state, size_t job, size_t lane, heed_error *e
                      .checkpoint = checkpoint.text,
                      .seconds_between_checkpoints = SECONDS_BETWEEN_CHECKPOINTS,
                      .meter = &work->meter};
+    plan.protocol.shape = HEED_GAIN_FULL;
+    plan.protocol.intensity = 1;
     SCOPED_ARENA(scratch);
-    fit_state *fitted;
+    fitted_gain fitted;
     TRY(document_checksum(item->recipe, &plan.identity, error));
     TRY(fit_gain(&scratch, &plan, &work->passes[lane], &fitted, error));
-    TRY(save_set(work, item, &paths, fitted, error));
+    TRY(save_set(work, item, &paths, &fitted, error));
     unlink(checkpoint.text);
     return HEED_OK;
 }

@@ -1,5 +1,6 @@
 #include "models/gain/fit.h"
 #include "io/table.h"
+#include "models/gain/optimizer.h"
 #include "tests/support/study.h"
 
 #include <math.h>
@@ -34,18 +35,18 @@ static double loss_at(const bench *ready, size_t repeats, const float *gain, flo
 Test(loss, gradient_matches_finite_differences_and_autograd) {
     const bench ready = set_up(toy_cache("train"));
     const float *gain = load_floats(answer("toy/probe.npy"), NULL);
-    float *gradient = NEW(float, FEATURE_COUNT), *moved = NEW(float, FEATURE_COUNT);
+    float *gradient = NEW(float, TOY_FEATURES), *moved = NEW(float, TOY_FEATURES);
     loss_at(&ready, 4, gain, gradient); /* more than one pass holds */
     const double error =
-        relative_error(gradient, load_floats(answer("toy/gradient.npy"), NULL), FEATURE_COUNT);
+        relative_error(gradient, load_floats(answer("toy/gradient.npy"), NULL), TOY_FEATURES);
     cr_assert(error < 1e-4, "%g", error);
 
     /* Along random parts of the gradient's signs, where the slope stands well above rounding. */
     for (uint64_t seed = 0; seed < 3; seed++) {
-        const float *weights = random_floats(FEATURE_COUNT, 0.3, seed), step = 2e-3f;
+        const float *weights = random_floats(TOY_FEATURES, 0.3, seed), step = 2e-3f;
         double predicted = 0, measured = 0;
         for (int side = -1; side <= 1; side += 2) {
-            for (size_t i = 0; i < FEATURE_COUNT; i++) {
+            for (size_t i = 0; i < TOY_FEATURES; i++) {
                 moved[i] = gain[i] + (float)side * step * copysignf(weights[i], gradient[i]);
                 predicted += side * (double)(moved[i] - gain[i]) * gradient[i];
             }
@@ -56,6 +57,7 @@ Test(loss, gradient_matches_finite_differences_and_autograd) {
 }
 
 static fit_plan plan_for(const bench *ready, const task_set *set, heed_protocol protocol) {
+    protocol.intensity = 1;
     progress_meter *meter = NEW(progress_meter, 1);
     *meter = progress_start(&SILENT, "train", "examples", 1);
     return (fit_plan){&ready->head,  &ready->cache,         set,
@@ -63,8 +65,8 @@ static fit_plan plan_for(const bench *ready, const task_set *set, heed_protocol 
                       .meter = meter};
 }
 
-static fit_state *fit(const bench *ready, const fit_plan *plan) {
-    fit_state *state;
+static fitted_gain fit(const bench *ready, const fit_plan *plan) {
+    fitted_gain state;
     ASSERT_OK(fit_gain(test_arena, plan, ready->pass, &state, &test_error));
     return state;
 }
@@ -80,13 +82,13 @@ Test(fit, twenty_steps_on_real_photos_match_pytorch) {
         set.has[(size_t)labels[i]] = true;
     const fit_plan plan =
         plan_for(&ready, &set, (heed_protocol){.epochs = 20, .batch = 256, .lr = 3e-4});
-    float *actual = fit(&ready, &plan)->best_gain,
+    float *actual = fit(&ready, &plan).gain,
           *expected = load_floats(answer("photos/gain.npy"), NULL);
-    for (size_t i = 0; i < FEATURE_COUNT; i++) {
+    for (size_t i = 0; i < TOY_FEATURES; i++) {
         actual[i] -= 1;
         expected[i] -= 1;
     }
-    const double error = relative_error(actual, expected, FEATURE_COUNT);
+    const double error = relative_error(actual, expected, TOY_FEATURES);
     cr_assert(error < 0.01, "%g", error);
 }
 
@@ -97,23 +99,20 @@ Test(fit, a_checkpoint_resumes_to_the_same_gain) {
     fit_plan plan = plan_for(&ready, &set,
                              (heed_protocol){.epochs = 2, .batch = 5, .lr = 0.01, .holdout = 0.25});
     plan.seconds_between_checkpoints = 0;
-    const fit_state *unbroken = fit(&ready, &plan);
-    cr_assert_eq(unbroken->adam.steps, 6); /* 12 examples: the short last batch counts */
+    const fitted_gain unbroken = fit(&ready, &plan);
+    cr_assert_eq(unbroken.steps, 6); /* 12 examples: the short last batch counts */
 
     const size_t trained = plan.meter->state.done;
-    cr_assert_arr_eq(fit(&ready, &plan)->best_gain, unbroken->best_gain,
-                     sizeof unbroken->best_gain);
+    cr_assert_arr_eq(fit(&ready, &plan).gain, unbroken.gain, TOY_FEATURES * sizeof(float));
     cr_assert_eq(plan.meter->state.done, trained);
 
     flip_bit(plan.checkpoint, 4000);
-    cr_assert_arr_eq(fit(&ready, &plan)->best_gain, unbroken->best_gain,
-                     sizeof unbroken->best_gain);
+    cr_assert_arr_eq(fit(&ready, &plan).gain, unbroken.gain, TOY_FEATURES * sizeof(float));
     cr_assert_eq(plan.meter->state.done, 2 * trained);
 
     plan.identity++;
     plan.protocol.seed++;
-    cr_assert_arr_neq(fit(&ready, &plan)->best_gain, unbroken->best_gain,
-                      sizeof unbroken->best_gain);
+    cr_assert_arr_neq(fit(&ready, &plan).gain, unbroken.gain, TOY_FEATURES * sizeof(float));
 }
 
 Test(stop_rule, replays_the_authors_85_curves) {

@@ -58,7 +58,7 @@ Test(gain, training_and_evaluation_match_pytorch) {
     compare_curve(scratch("run/curves/toy.csv"));
     const float *expected = load_floats(answer("toy/gain.npy"), NULL);
     cr_assert(relative_error(load_floats(scratch("run/gains/toy.npy"), NULL), expected,
-                             FEATURE_COUNT) < 5e-3);
+                             TOY_FEATURES) < 5e-3);
     result_list results;
     ASSERT_OK(results_read(test_arena, scratch("run/results.csv"), &results, &test_error));
     compare_result(results.rows);
@@ -66,7 +66,7 @@ Test(gain, training_and_evaluation_match_pytorch) {
     expect_failure("heed train --train train --sets sets.csv --out run --holdout 0.25",
                    "was made with epochs 4, not 300");
     expect_failure("heed evaluate run --val train", "this is the training cache");
-    make_cache("other", random_floats(FEATURE_COUNT, 0.1, 1), (float[]){(float)toy_label(0)}, 1);
+    make_cache("other", random_floats(TOY_FEATURES, 0.1, 1), (float[]){(float)toy_label(0)}, 1);
     expect_failure("heed evaluate run --val other", "was made with validation cache");
     shell_ok("sed -i 's/\"weights\": \"/&0/' other/cache.json");
     expect_failure("heed evaluate run --val other --out elsewhere",
@@ -125,6 +125,6 @@ Test(design, measures_classes_as_pytorch_does) {
             table_number(&classes, &classes.rows[member], "accuracy", &accuracy, &test_error));
         cr_assert_float_eq(accuracy, mean_of("toy/base.npy", member, member + 1), 1e-6);
     }
-    make_cache("few", random_floats(FEATURE_COUNT, 0.1, 1), (float[]){(float)toy_label(0)}, 1);
+    make_cache("few", random_floats(TOY_FEATURES, 0.1, 1), (float[]){(float)toy_label(0)}, 1);
     expect_failure("heed design --train train --val few --out other", "share 1 classes, too few");
 }

@@ -24,11 +24,11 @@ const char *make_cache(const char *name, const float *features, const float *lab
     const char *path = scratch(name);
     const feature_origin origin = {"vgg16", weights_checksum(), "crop"};
     ASSERT_OK(folder_open(&memory, path, FOLDER_PROTECT, &SILENT, &folder, &test_error));
-    ASSERT_OK(cache_writer_open(&memory, &folder, origin, FEATURE_SHAPE, &writer, &test_error));
+    ASSERT_OK(cache_writer_open(&memory, &folder, origin, TOY_SHAPE, &writer, &test_error));
     for (size_t i = 0; i < count; i++) {
         SCOPED_BUFFER(stored);
         journal_piece piece;
-        ASSERT_OK(cache_encode(features + i * FEATURE_COUNT, FEATURE_COUNT, &stored, &test_error));
+        ASSERT_OK(cache_encode(features + i * TOY_FEATURES, TOY_FEATURES, &stored, &test_error));
         ASSERT_OK(journal_append(&writer.store, checksum(stored.data, stored.size, 0),
                                  (byte_span){stored.data, stored.size}, &piece, &test_error));
         ASSERT_OK(cache_writer_add(&writer, text_of("%05zu.jpg", i), (int)labels[i], &piece,

@@ -7,7 +7,8 @@
 #include "tests/support/support.h"
 
 /* As tests/reference/toy.py has them. */
-enum { TOY_CLASSES = 10, TOY_SET_SIZE = 3, TOY_EPOCHS = 4 };
+enum { TOY_FEATURES = 7 * 7 * 512, TOY_CLASSES = 10, TOY_SET_SIZE = 3, TOY_EPOCHS = 4 };
+#define TOY_SHAPE SHAPE(7, 7, 512)
 #define TOY_PROTOCOL "--epochs 4 --lr 0.4 --holdout 0.25"
 
 static inline size_t toy_label(size_t member) {

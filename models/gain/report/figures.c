@@ -1,8 +1,10 @@
 #include "models/gain/report/figures.h"
 
+#include "engine/numbers.h"
 #include "io/chart.h"
 #include "io/table.h"
 #include "models/gain/gain_file.h"
+#include "models/gain/gain_shape.h"
 
 #include <math.h>
 
@@ -172,13 +174,14 @@ static heed_status draw_curve(FILE *script, const char *path, heed_error *error)
     return HEED_OK;
 }
 
-/* Cells in reading order, coloured by their distance from 1. */
-static void draw_map(FILE *script, const double *means, size_t rows, size_t columns) {
+/* Cells in reading order, each a sum of `terms` gains, coloured by their mean's distance from 1. */
+static void draw_map(FILE *script, const float *sums, size_t terms, size_t rows, size_t columns) {
     double reach = 1e-4;
     fputs("$map << END\n", script);
     for (size_t cell = 0; cell < rows * columns; cell++) {
-        fprintf(script, "%.5g%c", means[cell], (cell + 1) % columns ? ' ' : '\n');
-        reach = fmax(reach, fabs(means[cell] - 1));
+        const double mean = sums[cell] / (double)terms;
+        fprintf(script, "%.5g%c", mean, (cell + 1) % columns ? ' ' : '\n');
+        reach = fmax(reach, fabs(mean - 1));
     }
     fprintf(script,
             "END\nset xrange [-0.5:%zu.5]; set yrange [%zu.5:-0.5]\n"
@@ -187,24 +190,35 @@ static void draw_map(FILE *script, const double *means, size_t rows, size_t colu
             columns - 1, rows - 1, 1 - reach, 1 + reach, tic_step((interval){-reach, 0.7 * reach}));
 }
 
-static void draw_gain(FILE *script, const float *gain) {
-    enum { CHANNELS_IN_A_ROW = 32 };
-    double positions[FEATURE_POSITIONS] = {0}, channels[FEATURE_CHANNELS] = {0};
-    for (size_t i = 0; i < FEATURE_COUNT; i++) {
-        positions[i / FEATURE_CHANNELS] += (double)gain[i] / FEATURE_CHANNELS;
-        channels[i % FEATURE_CHANNELS] += (double)gain[i] / FEATURE_POSITIONS;
-    }
+/* Means along the axes that the gain does not have would be flat, and are left out. */
+static heed_status draw_gain(FILE *script, const float *gain, array_shape shape,
+                             heed_error *error) {
+    SCOPED_ARENA(scratch);
+    const size_t channels = shape.sizes[CHANNEL_AXIS], positions = shape_count(shape) / channels;
+    float *by_position = ARENA_NEW(&scratch, float, positions);
+    float *by_channel = ARENA_NEW(&scratch, float, channels);
+    TRY(arena_check(&scratch, error));
+    gain_collapse(HEED_GAIN_POSITION, shape, gain, by_position);
+    gain_collapse(HEED_GAIN_CHANNEL, shape, gain, by_channel);
     fputs("set palette defined (0 '#2166AC', 1 '#F7F7F7', 2 '#B2182B') maxcolors 33\n"
           "set border 15; unset xtics; unset ytics\n"
           "set lmargin at screen 0.40; set rmargin at screen 0.57\n"
           "set title 'Mean gain by position'\n",
           script);
-    draw_map(script, positions, FEATURE_SIDE, FEATURE_SIDE);
-    fputs("set lmargin at screen 0.70; set rmargin at screen 0.91\n"
-          "set title 'Mean gain by channel'; set ytics ('0' 0, '128' 4, '256' 8, '384' 12) "
-          "nomirror out\n",
-          script);
-    draw_map(script, channels, FEATURE_CHANNELS / CHANNELS_IN_A_ROW, CHANNELS_IN_A_ROW);
+    if (positions > 1)
+        draw_map(script, by_position, channels, shape.sizes[HEIGHT_AXIS], shape.sizes[WIDTH_AXIS]);
+    if (channels == 1)
+        return HEED_OK;
+    size_t rows = 1;
+    while (channels % (2 * rows) == 0 && 8 * rows * rows <= channels)
+        rows *= 2;
+    fprintf(script,
+            "set lmargin at screen 0.70; set rmargin at screen 0.91\n"
+            "set title 'Mean gain by channel'; set ytics () nomirror out\n"
+            "set for [row=0:%zu:%zu] ytics add (sprintf('%%d', row * %zu) row)\n",
+            rows - 1, divide_up(rows, 4), channels / rows);
+    draw_map(script, by_channel, positions, rows, channels / rows);
+    return HEED_OK;
 }
 
 heed_status draw_set(const char *run, const char *set, buffer *svg, heed_error *error) {
@@ -215,14 +229,15 @@ heed_status draw_set(const char *run, const char *set, buffer *svg, heed_error *
         return HEED_OK;
     SCOPED_ARENA(scratch);
     chart *figure;
-    float gain[FEATURE_COUNT];
-    TRY(gain_read(gain_path.text, gain, error));
+    array_shape shape;
+    float *gain;
+    TRY(gain_read_stored(&scratch, gain_path.text, &shape, &gain, error));
     TRY(chart_create(&scratch, 8.4, 2, &figure, error));
     fputs("set multiplot\nset bmargin at screen 0.13; set tmargin at screen 0.84\n",
           figure->script);
     if (path_exists(curve_path.text))
         TRY(draw_curve(figure->script, curve_path.text, error));
-    draw_gain(figure->script, gain);
+    TRY(draw_gain(figure->script, gain, shape, error));
     fputs("unset multiplot\n", figure->script);
     return chart_draw(figure, CHART_SVG, svg, error);
 }

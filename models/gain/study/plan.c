@@ -98,7 +98,7 @@ static void plan_training(const planner *work, heed_stage_plan *stage) {
         work->rates.head_seconds + fmin(examples, data.images) / work->rates.scored +
         epochs * examples * (1 / work->rates.trained + (1 / kept - 1) / work->rates.scored);
     stage->memory_bytes = bytes_of(work, TRAINING);
-    stage->disk_bytes = sets * (FEATURE_COUNT * sizeof(float) + 32 * epochs);
+    stage->disk_bytes = sets * (work->rates.bytes_per_image + 32 * epochs);
 }
 
 static void plan_scoring(const planner *work, heed_stage_plan *evaluate, heed_stage_plan *report) {
