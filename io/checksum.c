@@ -1,9 +1,12 @@
 #include "io/checksum.h"
 
+#include "engine/jobs.h"
+#include "engine/numbers.h"
 #include "io/file.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define XXH_INLINE_ALL /* puts the streaming state on the stack */
@@ -33,5 +36,22 @@ heed_status checksum_file(const char *path, checksum_text *sum, heed_error *erro
         XXH3_64bits_update(&state, chunk, (size_t)got);
     }
     *sum = checksum_format(XXH3_64bits_digest(&state));
+    return HEED_OK;
+}
+
+heed_status checksum_file_in_parts(const char *path, const heed_runtime *runtime,
+                                   checksum_text *sum, heed_error *error) {
+    enum { PART = 8 << 20 };
+    SCOPED_ARENA(scratch);
+    byte_span file;
+    TRY(file_map(&scratch, path, &file, error));
+    uint64_t total = 0;
+#pragma omp parallel for num_threads(team_size(runtime)) reduction(+ : total)
+    for (size_t start = 0; start < file.size; start += PART) {
+        const size_t size = min_size(PART, file.size - start);
+        total += checksum(file.data + start, size, start);
+        madvise((void *)(file.data + start), size, MADV_DONTNEED); /* keeps the memory small */
+    }
+    *sum = checksum_format(total);
     return HEED_OK;
 }

@@ -5,6 +5,8 @@
 
 #include "engine/error.h"
 
+#include <heed/runtime.h>
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -20,5 +22,9 @@ checksum_text checksum_format(uint64_t value);
 
 /* What `xxhsum -H3` gives for the file. */
 heed_status checksum_file(const char *path, checksum_text *sum, heed_error *error);
+
+/* Another checksum of the file, of its parts' checksums, which all threads can work on. */
+heed_status checksum_file_in_parts(const char *path, const heed_runtime *runtime,
+                                   checksum_text *sum, heed_error *error);
 
 #endif

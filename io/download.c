@@ -1,6 +1,7 @@
 #include "io/download.h"
 
 #include "engine/progress.h"
+#include "io/checksum.h"
 #include "io/file.h"
 
 #include <curl/curl.h>
@@ -118,5 +119,27 @@ heed_status download(const char *url, const char *digest, const char *path,
     }
     if (fsync(job.draft) != 0 || rename(draft.text, path) != 0)
         return FAIL_ERRNO(error, path, "write");
+    return HEED_OK;
+}
+
+heed_status download_verify(const char *path, const char *digest, const heed_runtime *runtime,
+                            heed_error *error) {
+    SCOPED_BUFFER(kept);
+    checksum_text sum;
+    heed_error ignored; /* without the note, as in a read-only folder, the check is only slower */
+    TRY(checksum_file_in_parts(path, runtime, &sum, error));
+    const file_path note = path_format("%s.checksum", path);
+    const file_path text = path_format("%s %s\n", digest, sum.text);
+    if (file_read(note.text, PATH_MAX, &kept, &ignored) == HEED_OK &&
+        strcmp(kept.data, text.text) == 0)
+        return HEED_OK;
+
+    bool matches;
+    TRY(digest_matches(path, digest, &matches, error));
+    if (!matches)
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: damaged: its checksum is wrong; remove it, and it is downloaded again",
+                    path);
+    (void)file_write(note.text, text.text, strlen(text.text), &ignored);
     return HEED_OK;
 }

@@ -9,4 +9,9 @@
 heed_status download(const char *url, const char *digest, const char *path,
                      const heed_runtime *runtime, heed_error *error);
 
+/* Fails if a file that was downloaded earlier is no longer whole. The digest takes a second to
+ * check, so a quick checksum of the sound file is kept beside it, in PATH.checksum. */
+heed_status download_verify(const char *path, const char *digest, const heed_runtime *runtime,
+                            heed_error *error);
+
 #endif

@@ -1,16 +1,14 @@
 #include "io/members.h"
 
-#include "io/checksum.h"
 #include "io/image.h"
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <errno.h>
-#include <fts.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-enum { MAX_NESTING = 8, READ_BLOCK = 1 << 20, TAR_BLOCK = 512 };
+enum { MAX_NESTING = 8, READ_BLOCK = 1 << 20, TAR_BLOCK = 512, MAX_TAR_PADDING = 16 << 20 };
 
 typedef struct {
     struct archive *archive;
@@ -18,75 +16,18 @@ typedef struct {
 } open_archive;
 
 struct member_reader {
-    FTS *walk;
+    FTS *walk;    /* NULL for standard input */
     FTSENT *file; /* the current one on the disk */
     size_t root_length, bytes_passed;
     open_archive stack[MAX_NESTING];
     size_t depth;
-    file_path place;
+    file_path place, target;
 };
 
-/* macOS keeps a file's metadata beside it, under the same extension. */
-static bool is_metadata(const char *path) {
-    return strncmp(path_base(path), "._", 2) == 0;
-}
-
-/* Walking the disk */
-
-static int compare_names(const FTSENT **a, const FTSENT **b) {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
-}
-
-static void close_walk(void *walk) {
-    fts_close(walk);
-}
-
-static heed_status open_walk(arena *owner, const char *path, FTS **walk, heed_error *error) {
-    if (!path_exists(path))
-        return FAIL_ERRNO(error, path, "open");
-    *walk = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, compare_names);
-    return arena_adopt(owner, *walk, close_walk, error);
-}
-
-/* Follows links, except one that leads back up the tree. *file is NULL after the last. */
-static heed_status next_file(FTS *walk, FTSENT **file, heed_error *error) {
-    while ((*file = fts_read(walk))) {
-        const int kind = (*file)->fts_info;
-        if (is_metadata((*file)->fts_path))
-            continue;
-        if (kind == FTS_F || (kind == FTS_DEFAULT && (*file)->fts_level == FTS_ROOTLEVEL))
-            return HEED_OK;
-        errno = kind == FTS_SLNONE ? ENOENT : (*file)->fts_errno;
-        if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS || kind == FTS_SLNONE)
-            return FAIL_ERRNO(error, (*file)->fts_path, "open");
-    }
-    return HEED_OK;
-}
-
-heed_status input_summarise(const char *path, input_summary *summary, heed_error *error) {
-    SCOPED_ARENA(scratch);
-    FTS *walk;
-    TRY(open_walk(&scratch, path, &walk, error));
-    *summary = (input_summary){0};
-    for (FTSENT *file;;) {
-        TRY(next_file(walk, &file, error));
-        if (!file)
-            return HEED_OK;
-        const struct stat *status = file->fts_statp;
-        const int64_t facts[] = {status->st_size, status->st_mtim.tv_sec, status->st_mtim.tv_nsec};
-        const char *within = file->fts_path + strlen(path);
-        within += strspn(within, "/");
-        summary->bytes += (size_t)status->st_size;
-        summary->stamp = checksum(within, strlen(within), summary->stamp);
-        summary->stamp = checksum(facts, sizeof facts, summary->stamp);
-    }
-}
-
-/* Archives */
-
 bool path_is_archive(const char *path) {
-    static const char *const SUFFIXES[] = {".tar",     ".tgz",     ".tar.gz", ".tar.xz", ".txz",
-                                           ".tar.zst", ".tar.bz2", ".zip",    NULL};
+    static const char *const SUFFIXES[] = {".tar",  ".tgz",     ".tar.gz", ".tar.xz",
+                                           ".txz",  ".tar.zst", ".tzst",   ".tar.bz2",
+                                           ".tbz2", ".zip",     NULL};
     return path_has_suffix(path, SUFFIXES);
 }
 
@@ -133,21 +74,45 @@ static heed_status descend(member_reader *reader, heed_error *error) {
     archive_read_support_filter_bzip2(archive);
     archive_read_support_filter_xz(archive);
     archive_read_support_filter_zstd(archive);
+    /* Or else `cat *.tar` would end, without a word, with the first. */
+    archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
     const int outcome = outer ? archive_read_open(archive, outer, NULL, read_from_outer, NULL)
-                              : archive_read_open_filename(archive, reader->place.text, READ_BLOCK);
+                        : reader->walk
+                            ? archive_read_open_filename(archive, reader->place.text, READ_BLOCK)
+                            : archive_read_open_fd(archive, STDIN_FILENO, READ_BLOCK);
     return outcome == ARCHIVE_OK ? HEED_OK : pass_on_failure(reader, error);
 }
 
 /* libarchive takes a tar that stops between two members as complete, although it lacks its
- * closing blocks. Then nothing has been read since the last header's position. */
+ * closing blocks. Then nothing has been read since the last header's position. Far more than those
+ * is what a download leaves that made room for the whole file and then stopped. */
 static heed_status ascend(member_reader *reader, heed_error *error) {
     struct archive *archive = innermost(reader);
-    if ((archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&
-        archive_filter_bytes(archive, 0) - archive_read_header_position(archive) < TAR_BLOCK)
+    const bool is_tar = (archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
+    const la_int64_t zeros =
+        archive_filter_bytes(archive, 0) - archive_read_header_position(archive);
+    if (is_tar && zeros < TAR_BLOCK)
         return blame_archive(reader, "it is truncated: the closing blocks are missing", error);
+    if (is_tar && zeros > MAX_TAR_PADDING)
+        return blame_archive(reader, "it ends in over 16 MiB of zeros, like an unfinished download",
+                             error);
     archive_read_free(archive);
     reader->depth--;
     return HEED_OK;
+}
+
+/* A hard link names its target from the archive's root, and a symbolic one from its own folder. */
+static const char *find_target(member_reader *reader, struct archive_entry *entry) {
+    const char *hard = archive_entry_hardlink(entry), *symbolic = archive_entry_symlink(entry);
+    const char *place = reader->place.text;
+    const int root_length = (int)reader->stack[reader->depth - 1].place_length;
+    if (hard)
+        reader->target = path_format("%.*s/%s", root_length, place, hard);
+    else if (symbolic && archive_entry_filetype(entry) == AE_IFLNK)
+        reader->target = path_join(path_parent(place).text, symbolic);
+    else
+        return NULL;
+    return reader->target.text;
 }
 
 /* Leaves found->place NULL if this step gave no member. */
@@ -166,12 +131,13 @@ static heed_status step_in_archive(member_reader *reader, member *found, heed_er
     if (!name || start + strlen(name) >= PATH_MAX)
         return blame_archive(reader, "a member's name is too long, or unreadable", error);
     sprintf(reader->place.text + start, "/%s", name);
-    if (is_metadata(name))
+    if (path_is_metadata(name))
         return HEED_OK;
-    if (path_is_archive(name))
+    const char *target = find_target(reader, entry);
+    if (!target && path_is_archive(name))
         return descend(reader, error);
     *found = (member){reader->place.text, reader->place.text + start + 1,
-                      (size_t)archive_entry_size(entry)};
+                      (size_t)archive_entry_size(entry), target, reader->stack[0].place_length};
     return HEED_OK;
 }
 
@@ -198,7 +164,10 @@ heed_status members_open(arena *owner, const char *path, member_reader **reader,
     *reader = ARENA_NEW(owner, member_reader, 1);
     TRY(arena_adopt(owner, *reader, close_archives, error));
     (*reader)->root_length = strlen(path);
-    return open_walk(owner, path, &(*reader)->walk, error);
+    if (!path_is_standard_input(path))
+        return walk_open(owner, path, &(*reader)->walk, error);
+    (*reader)->place = path_format("standard input");
+    return descend(*reader, error);
 }
 
 heed_status members_next(member_reader *reader, member *found, heed_error *error) {
@@ -210,7 +179,8 @@ heed_status members_next(member_reader *reader, member *found, heed_error *error
         }
         if (reader->file)
             reader->bytes_passed += (size_t)reader->file->fts_statp->st_size;
-        TRY(next_file(reader->walk, &reader->file, error));
+        if (reader->walk)
+            TRY(walk_next(reader->walk, &reader->file, error));
         if (!reader->file)
             break;
         TRY(enter_file(reader, found, error));

@@ -2,20 +2,23 @@
 #ifndef HEED_IO_MEMBERS_H
 #define HEED_IO_MEMBERS_H
 
-#include "io/file.h"
+#include "io/walk.h"
 
 typedef struct member_reader member_reader;
 
 /* The strings last until the next member. */
 typedef struct {
-    const char *place; /* from the input down, such as "data/train.tar/n01440764.tar/a.JPEG" */
-    const char *name;  /* the end of `place`: its path within the innermost archive or folder */
-    size_t size;       /* 0 if the archive does not say */
+    const char *place;     /* from the input down, such as "data/train.tar/n01440764.tar/a.JPEG" */
+    const char *name;      /* the end of `place`: its path within the innermost archive or folder */
+    size_t size;           /* 0 if the archive does not say */
+    const char *target;    /* for a link within an archive, the place that it names; else NULL */
+    size_t archive_length; /* of the start of `place` that names the outermost archive */
 } member;
 
 /* Whether the name is that of a tar, compressed or not, or of a zip. */
 bool path_is_archive(const char *path);
 
+/* "-" is an archive on standard input. */
 heed_status members_open(arena *owner, const char *path, member_reader **reader, heed_error *error);
 
 /* Sets found->place to NULL after the last member. A damaged or truncated archive is an error. */
@@ -26,13 +29,5 @@ heed_status members_read(member_reader *reader, size_t limit, buffer *bytes, hee
 
 /* How many of the input's bytes have been passed. */
 size_t members_position(const member_reader *reader);
-
-typedef struct {
-    size_t bytes;
-    uint64_t stamp; /* changes with any file's size or time, and with names within a folder */
-} input_summary;
-
-/* Looks an input over without reading it. */
-heed_status input_summarise(const char *path, input_summary *summary, heed_error *error);
 
 #endif

@@ -1,0 +1,71 @@
+#include "io/walk.h"
+
+#include "io/checksum.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+bool path_is_standard_input(const char *path) {
+    return strcmp(path, "-") == 0;
+}
+
+bool path_is_pipe(const char *path) {
+    struct stat status;
+    return path_is_standard_input(path) ||
+           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+}
+
+bool path_is_metadata(const char *path) {
+    return strncmp(path_base(path), "._", 2) == 0;
+}
+
+static int compare_names(const FTSENT **a, const FTSENT **b) {
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static void close_walk(void *walk) {
+    fts_close(walk);
+}
+
+heed_status walk_open(arena *owner, const char *path, FTS **walk, heed_error *error) {
+    if (!path_exists(path))
+        return FAIL_ERRNO(error, path, "open");
+    *walk = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, compare_names);
+    return arena_adopt(owner, *walk, close_walk, error);
+}
+
+heed_status walk_next(FTS *walk, FTSENT **file, heed_error *error) {
+    while ((*file = fts_read(walk))) {
+        const int kind = (*file)->fts_info;
+        if (path_is_metadata((*file)->fts_path))
+            continue;
+        if (kind == FTS_F || (kind == FTS_DEFAULT && (*file)->fts_level == FTS_ROOTLEVEL))
+            return HEED_OK;
+        errno = kind == FTS_SLNONE ? ENOENT : (*file)->fts_errno;
+        if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS || kind == FTS_SLNONE)
+            return FAIL_ERRNO(error, (*file)->fts_path, "open");
+    }
+    return HEED_OK;
+}
+
+heed_status input_summarise(const char *path, input_summary *summary, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    FTS *walk;
+    *summary = (input_summary){0};
+    if (path_is_pipe(path))
+        return HEED_OK;
+    TRY(walk_open(&scratch, path, &walk, error));
+    for (FTSENT *file;;) {
+        TRY(walk_next(walk, &file, error));
+        if (!file)
+            return HEED_OK;
+        const struct stat *status = file->fts_statp;
+        const int64_t facts[] = {status->st_size, status->st_mtim.tv_sec, status->st_mtim.tv_nsec};
+        const char *within = file->fts_path + strlen(path);
+        within += strspn(within, "/");
+        summary->bytes += (size_t)status->st_size;
+        summary->stamp = checksum(within, strlen(within), summary->stamp);
+        summary->stamp = checksum(facts, sizeof facts, summary->stamp);
+    }
+}

@@ -1,0 +1,30 @@
+/* The files under a path on the disk, in the order of their names, through symbolic links. */
+#ifndef HEED_IO_WALK_H
+#define HEED_IO_WALK_H
+
+#include "io/file.h"
+
+#include <fts.h>
+
+bool path_is_standard_input(const char *path);
+
+/* Standard input, a FIFO, or another thing that can be read only once. */
+bool path_is_pipe(const char *path);
+
+/* macOS keeps a file's metadata beside it, under the same extension. */
+bool path_is_metadata(const char *path);
+
+heed_status walk_open(arena *owner, const char *path, FTS **walk, heed_error *error);
+
+/* Passes over metadata, and a link that leads back up the tree. *file is NULL after the last. */
+heed_status walk_next(FTS *walk, FTSENT **file, heed_error *error);
+
+typedef struct {
+    size_t bytes;
+    uint64_t stamp; /* changes with any file's size or time, and with names within a folder */
+} input_summary;
+
+/* Looks an input over without reading it. A pipe gives zeros. */
+heed_status input_summarise(const char *path, input_summary *summary, heed_error *error);
+
+#endif
