@@ -1,9 +1,6 @@
 /* 3×3 convolution with zero padding, bias, ReLU and optional 2×2 max pooling, on square images
- * stored as (side, side, channels).
- *
- * Winograd's F(7×7, 3×3) turns it into 81 matrix products, with 5.4 times fewer multiplications.
- * Tiles of 7 cover every map from 224 down to 14 exactly, where the usual F(6×6) spends a fifth
- * of its work on padding and larger patches. Layers with only a few inputs run directly. */
+ * stored as (side, side, channels). Layers with only a few inputs run directly, and the others
+ * through engine/winograd.h. */
 #ifndef HEED_ENGINE_CONVOLUTION_H
 #define HEED_ENGINE_CONVOLUTION_H
 
@@ -28,7 +25,7 @@ typedef struct {
 
 typedef struct {
     convolution_shape shape;
-    panel_matrix weights; /* (inputs, 81 · outputs), or (taps · inputs, outputs) if direct */
+    panel_matrix weights; /* (taps · inputs, outputs) if direct, or else winograd_weights */
     float *bias;
 } convolution;
 
@@ -46,5 +43,15 @@ size_t convolution_scratch_size(const kernel_set *kernels, convolution_shape sha
 /* Runs `images` consecutive images. An image's result does not depend on the others. */
 void convolution_run(const kernel_set *kernels, const convolution *layer, const float *in,
                      size_t images, float *out, float *scratch);
+
+size_t convolution_pair_scratch_size(const kernel_set *kernels, convolution_shape first,
+                                     convolution_shape second);
+
+/* Runs one image through a layer with few inputs and then one with many, with the same result as
+ * two calls. The map between them, a network's largest, passes through the cache a few rows at a
+ * time. */
+void convolution_run_pair(const kernel_set *kernels, const convolution *first,
+                          const convolution *second, const float *image, float *out,
+                          float *scratch);
 
 #endif

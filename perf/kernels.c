@@ -23,10 +23,15 @@ static void run_microkernel(const operands *on) {
 }
 
 static void run_input(const operands *on) {
-    const float *pixels[PATCH_POINTS];
-    for (size_t i = 0; i < PATCH_POINTS; i++)
-        pixels[i] = on->in + i * CHANNELS;
-    on->kernels.vector->winograd_input(pixels, CHANNELS, on->out, CHANNELS);
+    const float *pixels[MAX_TILE_ROWS * PATCH_POINTS];
+    const size_t tiles = on->kernels.tile_rows;
+    for (size_t i = 0; i < tiles * PATCH_POINTS; i++)
+        pixels[i] = on->in + i % PATCH_POINTS * LINE_FLOATS;
+    on->kernels.vector->winograd_input(pixels, tiles, LINE_FLOATS, on->out, 0);
+}
+
+static void run_filters(const operands *on) {
+    on->kernels.vector->winograd_filters(on->in, CHANNELS * LINE_FLOATS, on->in, on->out);
 }
 
 static void run_output(const operands *on) {
@@ -124,7 +129,10 @@ static heed_status measure_set(bench *suite, heed_isa isa, const operands *on, h
     /* A transform's line of nine takes 36 multiply-adds going in, and 33 coming out. */
     const kernel_case cases[] = {
         {"BLIS microkernel", run_microkernel, 2 * rows * columns * DEPTH, (rows + columns) * DEPTH},
-        {"winograd_input", run_input, 2.0 * 18 * 36 * CHANNELS, 2.0 * PATCH_POINTS * CHANNELS},
+        {"winograd_input", run_input, 2 * rows * 18 * 36 * LINE_FLOATS,
+         3 * rows * PATCH_POINTS * LINE_FLOATS},
+        {"winograd_filters", run_filters, 7.0 * CHANNELS * LINE_FLOATS,
+         3.0 * CHANNELS * LINE_FLOATS},
         {"winograd_output", run_output, 2.0 * 16 * 33 * CHANNELS, (81 + 63.0) * CHANNELS},
         {"bias_relu", run_bias_relu, 2.0 * CHANNELS * CHANNELS, 2.0 * CHANNELS * CHANNELS},
         {"dot", run_dot, 2.0 * CHANNELS * CHANNELS, 2.0 * CHANNELS * CHANNELS},

@@ -2,6 +2,7 @@
 #ifndef HEED_ENGINE_KERNELS_ROWS_H
 #define HEED_ENGINE_KERNELS_ROWS_H
 
+#include "engine/kernels/table.h"
 #include "engine/kernels/vector.h"
 #include "engine/numbers.h"
 
@@ -31,46 +32,44 @@ static float dot(const unaligned_float *a, const float *b, size_t count) {
     return sum;
 }
 
-#define ZIP_LOW(q) (q), LANES + (q), (q) + 1, LANES + (q) + 1
-#define ZIP_HIGH(q) (q) + 2, LANES + (q) + 2, (q) + 3, LANES + (q) + 3
-#define JOIN_LOW(q) (q), (q) + 1, LANES + (q), LANES + (q) + 1
-#define JOIN_HIGH(q) (q) + 2, (q) + 3, LANES + (q) + 2, LANES + (q) + 3
-#define QUAD_OF_COLUMN(q) __builtin_shufflevector(column, column, (q), (q) + 1, (q) + 2, (q) + 3)
+#define EVEN_LANES(q) 2 * (q), 2 * (q) + 2, 2 * (q) + 4, 2 * (q) + 6
+#define ODD_LANES(q) 2 * (q) + 1, 2 * (q) + 3, 2 * (q) + 5, 2 * (q) + 7
 
-typedef float quad __attribute__((vector_size(4 * sizeof(float))));
-
-/* Quad i of `column` goes to row 4·i of the panel. */
-ALWAYS_INLINE void scatter_quads(floats column, float *panel, size_t stride) {
-    const quad quads[] = {EACH_QUAD(QUAD_OF_COLUMN)};
+/* source (rows, LANES) → panel (LANES, rows), for an even number of rows. Dealing all the elements
+ * into evens and odds brings the lowest bit of each one's column to the front of its index, so
+ * log₂ LANES deals transpose them. */
+ALWAYS_INLINE void transpose_lanes(const float *source, size_t stride, size_t rows, float *panel) {
+    floats deck[2][MAX_TILE_ROWS];
+    size_t deals = 0;
     UNROLLED
-    for (size_t i = 0; i < COUNT_OF(quads); i++)
-        memcpy(panel + 4 * i * stride, &quads[i], sizeof(quad));
+    for (size_t row = 0; row < rows; row++)
+        deck[0][row] = load(source + row * stride);
+    UNROLLED
+    for (; 1U << deals < LANES; deals++) {
+        const floats *from = deck[deals % 2];
+        floats *evens = deck[1 - deals % 2], *odds = evens + rows / 2;
+        UNROLLED
+        for (size_t i = 0; i < rows / 2; i++) {
+            evens[i] = __builtin_shufflevector(from[2 * i], from[2 * i + 1], EACH_QUAD(EVEN_LANES));
+            odds[i] = __builtin_shufflevector(from[2 * i], from[2 * i + 1], EACH_QUAD(ODD_LANES));
+        }
+    }
+    UNROLLED
+    for (size_t row = 0; row < rows; row++)
+        store(panel + row * LANES, deck[deals % 2][row]);
 }
 
-/* source (4, LANES) → panel (LANES, 4). Shuffles stay within quads, where every CPU is quick. */
-ALWAYS_INLINE void transpose_four(const float *source, size_t stride, float *panel, size_t rows) {
-    const floats a = load(source), b = load(source + stride);
-    const floats c = load(source + 2 * stride), d = load(source + 3 * stride);
-    const floats ab_low = __builtin_shufflevector(a, b, EACH_QUAD(ZIP_LOW));
-    const floats ab_high = __builtin_shufflevector(a, b, EACH_QUAD(ZIP_HIGH));
-    const floats cd_low = __builtin_shufflevector(c, d, EACH_QUAD(ZIP_LOW));
-    const floats cd_high = __builtin_shufflevector(c, d, EACH_QUAD(ZIP_HIGH));
-    const floats columns[] = {__builtin_shufflevector(ab_low, cd_low, EACH_QUAD(JOIN_LOW)),
-                              __builtin_shufflevector(ab_low, cd_low, EACH_QUAD(JOIN_HIGH)),
-                              __builtin_shufflevector(ab_high, cd_high, EACH_QUAD(JOIN_LOW)),
-                              __builtin_shufflevector(ab_high, cd_high, EACH_QUAD(JOIN_HIGH))};
-    UNROLLED
-    for (size_t i = 0; i < 4; i++)
-        scatter_quads(columns[i], panel + i * rows, rows);
-}
-
+/* The rows stay in registers only if their number is a constant. */
 static void transpose_rows(const float *source, size_t stride, size_t rows, size_t depth,
                            float *panel) {
-    for (size_t step = 0; step < depth; step += LANES)
-        for (size_t group = 0; group < rows; group += 4) {
-            const size_t row = min_size(group, rows - 4); /* a short last group overlaps */
-            transpose_four(source + row * stride + step, stride, panel + step * rows + row, rows);
-        }
+    if (rows == USUAL_TILE_ROWS) {
+        for (size_t step = 0; step < depth; step += LANES)
+            transpose_lanes(source + step, stride, USUAL_TILE_ROWS, panel + step * rows);
+        return;
+    }
+    for (size_t step = 0; step < depth; step++)
+        for (size_t row = 0; row < rows; row++)
+            panel[step * rows + row] = source[row * stride + step];
 }
 
 #endif

@@ -11,6 +11,7 @@ const kernel_table KERNEL_TABLE = {
     .name = ISA_NAME,
     .sparse_width = SPARSE_WIDTH,
     .winograd_input = winograd_input,
+    .winograd_filters = winograd_filters,
     .winograd_output = winograd_output,
     .bias_relu = bias_relu,
     .dot = dot,

@@ -8,6 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The largest tile of any BLIS microkernel that heed uses. */
+enum { MAX_TILE_ROWS = 16, MAX_TILE_COLUMNS = 32 };
+
 /* Winograd F(7×7, 3×3): a 9×9 patch of input gives a 7×7 tile of output. */
 enum { TILE_SIDE = 7, PATCH_SIDE = 9, PATCH_POINTS = PATCH_SIDE * PATCH_SIDE, POINT_PAIRS = 4 };
 
@@ -38,6 +41,7 @@ typedef struct {
     const float *even, *odd;
     size_t ahead;
 } interleaved_rows;
+
 /* A binary matrix as the columns that are on, in ascending order, row after row. */
 typedef struct {
     uint16_t *columns;
@@ -90,9 +94,13 @@ typedef struct {
     const char *name;
     size_t sparse_width; /* columns in a panel for sparse_accumulate */
 
-    /* pixels: 81 rows of (channels) → points: 81 rows of (channels), `stride` apart. */
-    void (*winograd_input)(const float *const *pixels, size_t channels, float *points,
+    /* pixels: (tiles, 81) rows of (channels) → 81 panels of (channels, tiles), `stride` apart.
+     * `tiles` is a microkernel's tile_rows. */
+    void (*winograd_input)(const float *const *pixels, size_t tiles, size_t channels, float *panels,
                            size_t stride);
+    /* taps (3, count) → filters (2, count), at a point and at its negative. `factors` is the
+     * point's row of G. */
+    void (*winograd_filters)(const float *taps, size_t count, const float *factors, float *filters);
     /* points → a tile, with bias, ReLU and pooling. An image's tiles must come in reading order. */
     void (*winograd_output)(const float *points, size_t stride, const float *bias, size_t channels,
                             const tile_target *target);
@@ -101,7 +109,7 @@ typedef struct {
                       float *out);
     /* Σ a · b, over a multiple of 64. */
     float (*dot)(const unaligned_float *a, const float *b, size_t count);
-    /* source (rows, depth) → panel (depth, rows), for four rows or more. */
+    /* source (rows, depth) → panel (depth, rows), where `rows` is a microkernel's tile_rows. */
     void (*transpose_rows)(const float *source, size_t stride, size_t rows, size_t depth,
                            float *panel);
     /* out (rows, sparse_width) += word (rows, 64) × block (64, sparse_width). */

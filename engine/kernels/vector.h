@@ -6,26 +6,34 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* EACH_QUAD(F) lists F(first lane) for each group of four lanes, to spell out shuffles.
- * BITS_BELOW(a, b) has bit i set if a[i] < b[i], which vector extensions cannot express. */
+/* USUAL_TILE_ROWS is what BLIS's microkernel is expected to have; others work, more slowly.
+ * EACH_QUAD(F) lists F(first lane) for each group of four lanes, to spell out shuffles.
+ * BITS_BELOW(a, b) has bit i set if a[i] < b[i], and LARGER_OR_SECOND(a, b) is
+ * a > b ? a : b. Vector extensions cannot express the one, and take two steps for the other. */
 #if defined(__AVX512F__)
 #define ISA_NAME "avx512"
 #define LANES 16
 #define REGISTERS 32
+#define USUAL_TILE_ROWS 12
 #define EACH_QUAD(F) F(0), F(4), F(8), F(12)
 #define BITS_BELOW(a, b) _mm512_cmp_ps_mask((a), (b), _CMP_LT_OQ)
+#define LARGER_OR_SECOND _mm512_max_ps
 #elif defined(__AVX2__)
 #define ISA_NAME "avx2"
 #define LANES 8
 #define REGISTERS 16
+#define USUAL_TILE_ROWS 6
 #define EACH_QUAD(F) F(0), F(4)
 #define BITS_BELOW(a, b) _mm256_movemask_ps((floats)((a) < (b)))
+#define LARGER_OR_SECOND _mm256_max_ps
 #else
 #define ISA_NAME "baseline"
 #define LANES 4
 #define REGISTERS 16
+#define USUAL_TILE_ROWS 4
 #define EACH_QUAD(F) F(0)
 #define BITS_BELOW(a, b) _mm_movemask_ps((floats)((a) < (b)))
+#define LARGER_OR_SECOND _mm_max_ps
 #endif
 
 typedef float floats __attribute__((vector_size(LANES * sizeof(float)), may_alias));
@@ -57,7 +65,7 @@ ALWAYS_INLINE floats choose(integers held, floats a, floats b) {
 
 /* A NaN in `a` comes through, so that overflow is not mistaken for a quiet unit. */
 ALWAYS_INLINE floats maximum(floats a, floats b) {
-    return choose(a < b, b, a);
+    return LARGER_OR_SECOND(b, a);
 }
 
 ALWAYS_INLINE floats relu(floats value) {

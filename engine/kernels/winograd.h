@@ -1,10 +1,11 @@
-/* Winograd's input and output transforms, on vectors of channels.
+/* Winograd's input, filter and output transforms, on vectors of channels.
  *
  * Points come in pairs ±p, so each line splits into an even and an odd part that both share.
  * Every coefficient folds to a constant once the loops are unrolled. */
 #ifndef HEED_ENGINE_KERNELS_WINOGRAD_H
 #define HEED_ENGINE_KERNELS_WINOGRAD_H
 
+#include "engine/kernels/rows.h"
 #include "engine/kernels/table.h"
 #include "engine/kernels/vector.h"
 
@@ -77,19 +78,43 @@ ALWAYS_INLINE void output_line(const float *points, size_t stride, floats line[T
     line[TILE_SIDE - 1] += load(points + (PATCH_SIDE - 1) * stride);
 }
 
-static void winograd_input(const float *const *pixels, size_t channels, float *points,
+/* The points are transposed into the microkernel's panels while they are still in the L1 cache. */
+static void winograd_input(const float *const *pixels, size_t tiles, size_t channels, float *panels,
                            size_t stride) {
     for (size_t channel = 0; channel < channels; channel += LANES) {
-        floats across[PATCH_SIDE][PATCH_SIDE]; /* (x transformed, y) */
-        for (size_t y = 0; y < PATCH_SIDE; y++) {
+        floats across[PATCH_SIDE][MAX_TILE_ROWS * PATCH_SIDE + 1]; /* (x transformed, tile · y) */
+        for (size_t row = 0; row < tiles * PATCH_SIDE; row++) {
             floats line[PATCH_SIDE];
             UNROLLED
             for (size_t x = 0; x < PATCH_SIDE; x++)
-                line[x] = load(pixels[y * PATCH_SIDE + x] + channel);
-            input_line(line, (float *)&across[0][y], (size_t)PATCH_SIDE * LANES);
+                line[x] = load(pixels[row * PATCH_SIDE + x] + channel);
+            input_line(line, (float *)&across[0][row], COUNT_OF(across[0]) * LANES);
         }
-        for (size_t x = 0; x < PATCH_SIDE; x++)
-            input_line(across[x], points + x * stride + channel, PATCH_SIDE * stride);
+        for (size_t x = 0; x < PATCH_SIDE; x++) {
+            floats points[PATCH_SIDE][MAX_TILE_ROWS]; /* (y transformed, tile) */
+            for (size_t tile = 0; tile < tiles; tile++)
+                input_line(across[x] + tile * PATCH_SIDE, (float *)&points[0][tile],
+                           COUNT_OF(points[0]) * LANES);
+            for (size_t y = 0; y < PATCH_SIDE; y++)
+                transpose_rows((const float *)points[y], LANES, tiles, LANES,
+                               panels + (y * PATCH_SIDE + x) * stride + channel * tiles);
+        }
+    }
+}
+
+/* G's row for −p is its row for p with the even taps negated, so the two share their products. */
+static void winograd_filters(const float *taps, size_t count, const float *factors,
+                             float *filters) {
+    const float kept[] = {factors[0], factors[1], factors[2]}; /* which the stores cannot alias */
+    for (size_t i = 0; i < count; i += LANES) {
+        floats terms[COUNT_OF(kept)];
+        UNROLLED
+        for (size_t tap = 0; tap < COUNT_OF(kept); tap++) {
+            terms[tap] = kept[tap] * load(taps + tap * count + i);
+            IN_REGISTER(terms[tap]);
+        }
+        store(filters + i, terms[0] + terms[1] + terms[2]);
+        store(filters + count + i, terms[1] - terms[0] - terms[2]);
     }
 }
 

@@ -69,6 +69,28 @@ Test(convolution, matches_plain_loops_on_every_instruction_set) {
     }
 }
 
+Test(convolution, a_pair_equals_its_layers_in_turn) {
+    kernel_set sets[HEED_ISA_AVX512];
+    for (size_t set = every_kernel_set(sets); set-- > 0;)
+        for (size_t side = 14; side <= 112; side *= 2) {
+            const convolution_shape shapes[] = {{side, 3, 32, false}, {side, 32, 32, true}};
+            const float *image = random_floats(side * side * 3, 1, 3), *expected = image;
+            convolution layers[2];
+            for (size_t i = 0; i < 2; i++) {
+                const filter_bank filters = random_filters(shapes[i]);
+                expected = run_layer(&sets[set], shapes[i], &filters, expected, 1);
+                layers[i] = convolution_create(test_arena, &sets[set], shapes[i]);
+                convolution_load(&layers[i], &filters);
+            }
+            const size_t size = convolution_output_size(shapes[1]);
+            float *actual = NEW(float, size);
+            convolution_run_pair(
+                &sets[set], &layers[0], &layers[1], image, actual,
+                NEW(float, convolution_pair_scratch_size(&sets[set], shapes[0], shapes[1])));
+            cr_assert_arr_eq(actual, expected, size * sizeof(float));
+        }
+}
+
 Test(convolution, an_image_does_not_depend_on_its_batch) {
     const convolution_shape shape = {14, 16, 32, true};
     const size_t in_size = shape.side * shape.side * shape.inputs,
