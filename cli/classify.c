@@ -24,6 +24,7 @@ heed_status classify_command(int argc, char **argv, heed_error *error) {
     const setting settings[] = {
         MODEL_OPTION(&options.model),
         {"gain", "FILE", "Attend with this gain, an NPY file", .text = &options.gain},
+        PLACE_OPTION(&options.place),
         RESIZE_OPTION(&options.resize),
         {0},
     };

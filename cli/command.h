@@ -40,7 +40,19 @@ heed_status command_dispatch(int argc, char **argv, const char *help, const comm
     { "seed", "N", "Seed for all random draws (default 0)", .seed = (target) }
 
 #define MODEL_OPTION(target)                                                                       \
-    { "model", "M", "vgg16 (default), vgg16-keras, or a weights file", .text = (target) }
+    {                                                                                              \
+        "model", "M",                                                                              \
+            "vgg16 (default), vgg16-keras, vgg19, resnet18, resnet50, or a weights file",          \
+            .text = (target)                                                                       \
+    }
+
+#define PLACE_OPTION(target)                                                                       \
+    {                                                                                              \
+        "place", "P",                                                                              \
+            "Where the gain sits: pool1 to pool5 in a VGG; stem or stage1 to stage4 in a ResNet "  \
+            "(default: the last)",                                                                 \
+            .text = (target)                                                                       \
+    }
 
 #define MOVED_MODEL_OPTION(target)                                                                 \
     { "model", "FILE", "The cache's weights, if their file has moved", .text = (target) }

@@ -5,8 +5,9 @@
 #include <stdio.h>
 
 static const char HELP[] =
-    "Write a cache as features.npy (N,7,7,512), labels.npy (N) and names.txt.\v"
-    "All three are ordered by class and then by name. Features take 100 kB an image.\n\n"
+    "Write a cache as features.npy (N,side,side,channels), labels.npy (N) and names.txt.\v"
+    "All three are ordered by class and then by name. An image takes 100 kB at VGG16's last place, "
+    "and up to 3.2 MB at others.\n\n"
     "Example: heed export val-cache --out val-arrays";
 
 heed_status export_command(int argc, char **argv, heed_error *error) {

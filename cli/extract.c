@@ -5,11 +5,11 @@
 #include <stdio.h>
 
 static const char HELP[] =
-    "Pass images once through VGG16's convolutions, and keep their features in a cache.\v"
-    "An INPUT is a tar (of tars, of WebDataset pairs, or flat), a zip, or a folder. An image's "
-    "class "
-    "comes from a WordNet id in its path, its .cls member, or --labels. After an interruption, the "
-    "same command resumes.\n\n"
+    "Pass images once through a network, as far as the gain's place, and keep their features in a "
+    "cache.\v"
+    "An INPUT is a tar (of tars, of WebDataset pairs, or flat), a zip, a folder, a range such as "
+    "'train-{000..146}.tar', or - for standard input. An image's class comes from a WordNet id in "
+    "its path, its .cls member, or --labels. After an interruption, the same command resumes.\n\n"
     "Example: heed extract ILSVRC2012_img_train.tar --out train-cache";
 
 heed_status extract_command(int argc, char **argv, heed_error *error) {
@@ -17,7 +17,10 @@ heed_status extract_command(int argc, char **argv, heed_error *error) {
     const setting settings[] = {
         {"out", "CACHE", "The folder for the cache", .required = true, .text = &options.out},
         MODEL_OPTION(&options.model),
-        {"labels", "FILE", "The devkit, Kaggle's CSV, or a list of labels",
+        PLACE_OPTION(&options.place),
+        {"labels", "FILE",
+         "The devkit, Kaggle's CSV, a list of labels, or a table of folders or files and their "
+         "classes",
          .text = &options.labels},
         RESIZE_OPTION(&options.resize),
         {"match", "PATTERN", "Read only members like '*/train/*'", .text = &options.match},

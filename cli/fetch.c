@@ -7,7 +7,7 @@
 heed_status fetch_command(int argc, char **argv, heed_error *error) {
     static const char HELP[] =
         "Download weights or data into the cache folder, check them, and print their paths.\v"
-        "The names are vgg16, vgg16-keras, imagenette and mnist. The folder is "
+        "The names are " HEED_MODEL_NAMES ", imagenette and mnist. The folder is "
         "$XDG_CACHE_HOME/heed, or ~/.cache/heed. Other commands fetch what they lack.\n\n"
         "Example: heed fetch vgg16";
     const invocation call = command_parse(argc, argv, (command_syntax){"NAME...", HELP, NULL});

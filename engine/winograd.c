@@ -42,9 +42,11 @@ static void load_filters(convolution *layer, const filter_bank *filters, size_t 
     const unaligned_float *source = filters->weights + input * filters->input_stride;
     float taps[FILTER_SIDE][FILTER_SIDE][MAX_TILE_COLUMNS]; /* (x, y, output) */
     for (size_t i = 0; i < width; i++)
-        for (size_t tap = 0; tap < FILTER_TAPS; tap++)
+        for (size_t tap = 0; tap < FILTER_TAPS; tap++) {
+            const size_t from = layer->shape.reversed ? FILTER_TAPS - 1 - tap : tap;
             taps[tap % FILTER_SIDE][tap / FILTER_SIDE][i] =
-                source[(first + i) * filters->output_stride + tap * filters->tap_stride];
+                source[(first + i) * filters->output_stride + from * filters->tap_stride];
+        }
 
     for (size_t y = 0; y < PATCH_SIDE; y++)
         for (size_t x = 0; x < FILTER_SIDE; x++) {
@@ -155,21 +157,23 @@ static void multiply_line(const kernel_set *kernels, const convolution *layer, s
 }
 
 static void transform_outputs(const kernel_set *kernels, const convolution *layer, tile_block block,
-                              float *out) {
+                              convolution_maps maps) {
     const convolution_shape shape = layer->shape;
     for (size_t tile = 0; tile < block.tiles; tile++) {
-        tile_target target = {.side = shape.side, .pooled = shape.pooled};
+        tile_target target = {.side = shape.side, .pooled = shape.pooled, .linear = shape.linear};
         const size_t image = locate_tile(shape, block.first + tile, &target.top, &target.left);
-        target.image = out + image * convolution_output_size(shape);
+        const size_t start = image * convolution_output_size(shape);
+        target.image = maps.out + start;
+        target.addend = maps.addend ? maps.addend + start : NULL;
         kernels->vector->winograd_output(block.products + tile * shape.outputs, block.stride,
                                          layer->bias, shape.outputs, &target);
     }
 }
 
 void winograd_run(const kernel_set *kernels, const convolution *layer, const input_rows *in,
-                  size_t images, float *out, float *scratch) {
+                  convolution_maps maps, float *scratch) {
     const convolution_shape shape = layer->shape;
-    const size_t total = images * (shape.side / TILE_SIDE) * (shape.side / TILE_SIDE);
+    const size_t total = maps.images * (shape.side / TILE_SIDE) * (shape.side / TILE_SIDE);
     const float *zeros = memset(scratch, 0, shape.inputs * sizeof(float));
     tile_block block = {.stride = point_stride(shape), .products = scratch + shape.inputs};
     block.panels = block.products + PATCH_SIDE * block.stride;
@@ -183,6 +187,6 @@ void winograd_run(const kernel_set *kernels, const convolution *layer, const inp
         for (size_t y = 0; y < PATCH_SIDE; y++)
             for (size_t first = 0; first < shape.outputs; first += layer->weights.width)
                 multiply_line(kernels, layer, y, first, transform, block);
-        transform_outputs(kernels, layer, block, out);
+        transform_outputs(kernels, layer, block, maps);
     }
 }

@@ -9,6 +9,8 @@
 
 #include "engine/convolution.h"
 
+enum { FILTER_SIDE = 3, FILTER_TAPS = FILTER_SIDE * FILTER_SIDE };
+
 /* Panels of (inputs, tile_columns): for each of 9 points along y, for each panel's worth of
  * outputs, the three taps along x. */
 panel_matrix winograd_weights(arena *owner, const kernel_set *kernels, convolution_shape shape);
@@ -29,7 +31,8 @@ typedef struct {
 /* The rows that a ring needs. */
 size_t winograd_ring_rows(const kernel_set *kernels, convolution_shape shape);
 
+/* Reads `in` in place of maps.in. */
 void winograd_run(const kernel_set *kernels, const convolution *layer, const input_rows *in,
-                  size_t images, float *out, float *scratch);
+                  convolution_maps maps, float *scratch);
 
 #endif

@@ -48,6 +48,8 @@ static heed_status read_description(arena *owner, feature_cache *cache, heed_err
                         &cache->origin.resize, "checksum", &cache->checksum, "shape", &sizes[0],
                         &sizes[1], &sizes[2], "images", &counts[0], "classes", &counts[1],
                         "skipped", &counts[2], "density", &cache->summary.density));
+    TRY(document_unpack(cache->description, record.text, error, "{s?s}", "place",
+                        &cache->origin.place));
     cache->shape = SHAPE((size_t)sizes[0], (size_t)sizes[1], (size_t)sizes[2]);
     cache->words = shape_count(cache->shape) / WORD_BITS;
     cache->summary.images = (size_t)counts[0];
@@ -128,6 +130,10 @@ heed_status heed_cache_verify(const char *path, heed_error *error) {
     return cache_verify(&cache, 0, cache.summary.images, error);
 }
 
+static const char *place_of(feature_origin origin) {
+    return origin.place ? origin.place : "the last place";
+}
+
 heed_status cache_check_origin(const feature_cache *cache, feature_origin origin, const char *other,
                                heed_error *error) {
     if (strcmp(cache->origin.weights, origin.weights) != 0)
@@ -138,6 +144,9 @@ heed_status cache_check_origin(const feature_cache *cache, feature_origin origin
     if (strcmp(cache->origin.resize, origin.resize) != 0)
         return FAIL(error, HEED_BAD_INPUT, "%s: made with --resize %s, but %s with %s", cache->path,
                     cache->origin.resize, other, origin.resize);
+    if (strcmp(place_of(cache->origin), place_of(origin)) != 0)
+        return FAIL(error, HEED_BAD_INPUT, "%s: made at %s, but %s at %s; give both one --place",
+                    cache->path, place_of(cache->origin), other, place_of(origin));
     return HEED_OK;
 }
 

@@ -13,15 +13,26 @@ typedef struct {
     const char *url, *digest;
 } catalogue_entry;
 
+#define TIMM_MODEL(name, tag, commit, digest)                                                      \
+    {                                                                                              \
+        name, name ".safetensors",                                                                 \
+            "https://huggingface.co/timm/" name "." tag "/resolve/" commit "/model.safetensors",   \
+            digest                                                                                 \
+    }
+
 #define MNIST_FILE(file, digest)                                                                   \
     { "mnist", "mnist/" file, "https://ossci-datasets.s3.amazonaws.com/mnist/" file, digest }
 
 /* The MD5 digests are those that Keras and torchvision check. */
 static const catalogue_entry CATALOGUE[] = {
-    {"vgg16", "vgg16.safetensors",
-     "https://huggingface.co/timm/vgg16.tv_in1k/resolve/"
-     "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f/model.safetensors",
-     "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8"},
+    TIMM_MODEL("vgg16", "tv_in1k", "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
+               "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8"),
+    TIMM_MODEL("vgg19", "tv_in1k", "6ee3e2c532177d3b28c99c0eb12b069f160879c7",
+               "11aea017b543ff59233749d8f1cf544cda749378f5790d2fedab841fb86b7669"),
+    TIMM_MODEL("resnet18", "a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+               "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"),
+    TIMM_MODEL("resnet50", "a1_in1k", "767268603ca0cb0bfe326fa87277f19c419566ef",
+               "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb"),
     {"vgg16-keras", "vgg16-keras.h5",
      "https://storage.googleapis.com/tensorflow/keras-applications/vgg16/"
      "vgg16_weights_tf_dim_ordering_tf_kernels.h5",
@@ -61,7 +72,7 @@ heed_status fetch_locate(const char *name, heed_path *path, heed_error *error) {
     const catalogue_entry *entry = find_entry(name);
     if (!entry)
         return FAIL(error, HEED_BAD_ARGUMENT,
-                    "cannot fetch '%s'; the names are vgg16, vgg16-keras, imagenette and mnist",
+                    "cannot fetch '%s'; the names are " HEED_MODEL_NAMES ", imagenette and mnist",
                     name);
     file_path folder;
     TRY(find_cache_folder(&folder, error));

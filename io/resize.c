@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { SHORT_SIDE = 256, WEIGHT_BITS = 22, HALF = 1 << (WEIGHT_BITS - 1), ROW = INPUT_SIDE * RGB };
+enum { WEIGHT_BITS = 22, HALF = 1 << (WEIGHT_BITS - 1), ROW = INPUT_SIDE * RGB };
 
 /* More than this is given back after use, so that rare huge photos do not hold every thread's. */
 enum { KEPT_SCRATCH_BYTES = 16 << 20 };
@@ -20,17 +20,25 @@ typedef struct {
     size_t reach;
 } axis_filter;
 
-static size_t filter_reach(size_t source, size_t resized) {
-    return 2 * divide_up(source, resized) + 1;
+/* How far a filter extends each way, in pixels of the coarser image. */
+static const size_t SUPPORT[] = {[FILTER_BILINEAR] = 1, [FILTER_BICUBIC] = 2};
+
+static size_t filter_reach(resize_filter kind, size_t source, size_t resized) {
+    return 2 * SUPPORT[kind] * divide_up(source, resized) + 1;
 }
 
-static double triangle(size_t pixel, double centre, double radius) {
-    return fmax(0, 1 - fabs(((double)pixel - centre + 0.5) * (1 / radius)));
+/* A triangle, or Keys's cubic with a = −½. */
+static double weigh(resize_filter kind, size_t pixel, double centre, double stretch) {
+    const double x = fabs(((double)pixel - centre + 0.5) * (1 / stretch));
+    if (kind == FILTER_BILINEAR)
+        return fmax(0, 1 - x);
+    return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0;
 }
 
-/* An antialiased bilinear filter, for the central pixels only. */
-static void plan_axis(axis_filter *filter, size_t source, size_t resized) {
-    const double scale = (double)source / (double)resized, radius = fmax(scale, 1);
+/* An antialiased filter, for the central pixels only. */
+static void plan_axis(axis_filter *filter, resize_filter kind, size_t source, size_t resized) {
+    const double scale = (double)source / (double)resized, stretch = fmax(scale, 1);
+    const double radius = (double)SUPPORT[kind] * stretch;
     const double margin = nearbyint((double)(resized - INPUT_SIDE) / 2); /* half to even */
     for (size_t i = 0; i < INPUT_SIDE; i++) {
         const double centre = (margin + (double)i + 0.5) * scale;
@@ -38,17 +46,18 @@ static void plan_axis(axis_filter *filter, size_t source, size_t resized) {
         const size_t end = min_size((size_t)(centre + radius + 0.5), source);
         double total = 0;
         for (size_t pixel = first; pixel < end; pixel++)
-            total += triangle(pixel, centre, radius);
+            total += weigh(kind, pixel, centre, stretch);
         for (size_t pixel = first; pixel < end; pixel++)
             filter->weights[i * filter->reach + pixel - first] =
-                (int32_t)lround(triangle(pixel, centre, radius) / total * (1 << WEIGHT_BITS));
+                (int32_t)lround(weigh(kind, pixel, centre, stretch) / total * (1 << WEIGHT_BITS));
         filter->first[i] = first;
         filter->count[i] = end - first;
     }
 }
 
 static uint8_t to_byte(int32_t sum) {
-    return sum >> WEIGHT_BITS > UINT8_MAX ? UINT8_MAX : (uint8_t)(sum >> WEIGHT_BITS);
+    const int32_t level = sum < 0 ? 0 : sum >> WEIGHT_BITS;
+    return (uint8_t)(level > UINT8_MAX ? UINT8_MAX : level);
 }
 
 static void filter_across(const axis_filter *filter, const uint8_t *source, ptrdiff_t step,
@@ -79,21 +88,21 @@ static void filter_down(const int32_t *weights, size_t count, const uint8_t *row
         out[i] = to_byte(sums[i] + HALF);
 }
 
-static heed_status resize_crop(rgb_image image, buffer *scratch, input_pixels *out,
+static heed_status resize_crop(rgb_image image, crop_rule rule, buffer *scratch, input_pixels *out,
                                heed_error *error) {
     const size_t shortest = min_size(image.width, image.height);
-    const size_t width = SHORT_SIDE * image.width / shortest;
-    const size_t height = SHORT_SIDE * image.height / shortest;
-    axis_filter across = {.reach = filter_reach(image.width, width)};
-    axis_filter down = {.reach = filter_reach(image.height, height)};
+    const size_t width = rule.short_side * image.width / shortest;
+    const size_t height = rule.short_side * image.height / shortest;
+    axis_filter across = {.reach = filter_reach(rule.filter, image.width, width)};
+    axis_filter down = {.reach = filter_reach(rule.filter, image.height, height)};
     const size_t weight_count = INPUT_SIDE * (across.reach + down.reach);
     const size_t most_rows = shortest + down.reach;
     TRY(buffer_reserve(scratch, weight_count * sizeof(int32_t) + most_rows * ROW, error));
     across.weights = scratch->data;
     down.weights = across.weights + INPUT_SIDE * across.reach;
     uint8_t *rows = (uint8_t *)(across.weights + weight_count);
-    plan_axis(&across, image.width, width);
-    plan_axis(&down, image.height, height);
+    plan_axis(&across, rule.filter, image.width, width);
+    plan_axis(&down, rule.filter, image.height, height);
 
     const size_t top = down.first[0];
     const size_t bottom = down.first[INPUT_SIDE - 1] + down.count[INPUT_SIDE - 1];
@@ -124,19 +133,19 @@ static void resize_squash(rgb_image image, input_pixels *out) {
                 out->at[y][x][channel] = image.origin[down[y] + across[x] + channel];
 }
 
-heed_status image_resize(rgb_image image, heed_resize mode, buffer *scratch, input_pixels *out,
+heed_status image_resize(rgb_image image, resize_rule rule, buffer *scratch, input_pixels *out,
                          heed_error *error) {
-    if (mode == HEED_RESIZE_CROP)
-        return resize_crop(image, scratch, out, error);
+    if (rule.mode == HEED_RESIZE_CROP)
+        return resize_crop(image, rule.crop, scratch, out, error);
     resize_squash(image, out);
     return HEED_OK;
 }
 
-heed_status image_prepare(byte_span file, heed_resize mode, image_scratch *scratch,
+heed_status image_prepare(byte_span file, resize_rule rule, image_scratch *scratch,
                           input_pixels *out, heed_error *error) {
     rgb_image image;
     TRY(image_decode(file, &scratch->decoded, &image, error));
-    TRY(image_resize(image, mode, &scratch->resampling, out, error));
+    TRY(image_resize(image, rule, &scratch->resampling, out, error));
     if (scratch->decoded.capacity > KEPT_SCRATCH_BYTES)
         image_scratch_release(scratch);
     return HEED_OK;

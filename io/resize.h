@@ -12,16 +12,29 @@ typedef struct {
     uint8_t at[INPUT_SIDE][INPUT_SIDE][RGB];
 } input_pixels;
 
+typedef enum { FILTER_BILINEAR, FILTER_BICUBIC } resize_filter;
+
+/* The short side is resized to this, with antialiasing, and then the centre is kept. */
+typedef struct {
+    size_t short_side; /* at least INPUT_SIDE */
+    resize_filter filter;
+} crop_rule;
+
+typedef struct {
+    heed_resize mode;
+    crop_rule crop;
+} resize_rule;
+
 /* Working memory that is kept from one image to the next. Zeroed, it is ready for use. */
 typedef struct {
     buffer decoded, resampling;
 } image_scratch;
 
-heed_status image_resize(rgb_image image, heed_resize mode, buffer *scratch, input_pixels *out,
+heed_status image_resize(rgb_image image, resize_rule rule, buffer *scratch, input_pixels *out,
                          heed_error *error);
 
 /* Decodes and resizes. Fails as image_decode does. */
-heed_status image_prepare(byte_span file, heed_resize mode, image_scratch *scratch,
+heed_status image_prepare(byte_span file, resize_rule rule, image_scratch *scratch,
                           input_pixels *out, heed_error *error);
 
 void image_scratch_release(image_scratch *scratch);

@@ -36,11 +36,18 @@ static heed_status describe_weights(arena *owner, const char *path, const heed_r
     TRY(weights_open(owner, path, runtime, &weights, error));
     TRY(checksum_file(weights.path, &sum, error));
     size_t parameters = 0;
-    for (size_t layer = 0; layer < LAYER_COUNT; layer++)
-        parameters += (layer_fan_in(layer) + 1) * VGG16[layer].shape.outputs;
-    return document_pack(owner, facts, error, "{s:s, s:s, s:s, s:I, s:s, s:s}", "kind", "model",
-                         "network", "vgg16", "layout", LAYOUTS[weights.naming], "parameters",
-                         (json_int_t)parameters, "file", weights.path, "weights", sum.text);
+    const network_table *table = &weights.table;
+    for (const layer_spec *layer = table->layers; layer < table->layers + table->layer_count;
+         layer++)
+        parameters += (layer_fan_in(layer) + (*layer->norm ? 2 : 1)) * layer->shape.outputs;
+    TRY(document_pack(owner, facts, error, "{s:s, s:s, s:s, s:I, s:s, s:s, s:[]}", "kind", "model",
+                      "network", table->design->name, "layout", LAYOUTS[weights.naming],
+                      "parameters", (json_int_t)parameters, "file", weights.path, "weights",
+                      sum.text, "places"));
+    for (size_t stage = 0; stage < STAGE_COUNT; stage++)
+        TRY(document_append(json_object_get(*facts, "places"),
+                            json_string(table->design->family->places[stage]), error));
+    return HEED_OK;
 }
 
 static heed_status describe_machine(arena *owner, const char *path, json_t **facts,

@@ -5,6 +5,9 @@
 #include "engine/kernels.h"
 #include "io/document.h"
 
+/* VGG16's features at its last place. */
+enum { FEATURE_COUNT = 7 * 7 * 512 };
+
 typedef enum { FROM_MEMORY, FROM_L2, FROM_L1, LEVEL_COUNT } memory_level;
 
 /* What one thread can do with one instruction set, as measured. */

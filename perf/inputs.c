@@ -135,7 +135,7 @@ static heed_status write_sets(const char *folder, const char *name, size_t count
         TRY(arena_check(&scratch, error));
         if (*folder)
             TRY(npy_save(path_join(folder, paths_of_set(sets.sets[i].name).gain.text).text, "<f4",
-                         FEATURE_SHAPE, gain, error));
+                         SHAPE(7, 7, 512), gain, error));
     }
     return sets_write(&sets, path_join(folder, name).text, error);
 }

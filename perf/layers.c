@@ -1,50 +1,79 @@
-/* Every layer of VGG16 on one thread, as the pipeline and the trainer run it. Arithmetic counts
- * what is really done: Winograd's products, and only the non-zero terms of a sparse one. Traffic
- * counts each weight and each activation once. */
+/* The layers of VGG16 and ResNet-50 on one thread, as the pipeline and the trainer run it.
+ * Arithmetic counts what is really done: Winograd's products, and only the non-zero terms of a
+ * sparse one. Traffic counts each weight and each activation once. */
 #include "perf/bench.h"
 
 #include "models/backbone/trunk.h"
 #include "models/gain/loss.h"
 
+#include <string.h>
+
 typedef struct {
-    const network_trunk *trunk;
-    const convolution *layer;
-    size_t images;
-    float *in, *out, *scratch;
+    const kernel_set *kernels;
+    convolution layer;
+    convolution_maps maps;
+    float *scratch;
 } convolution_case;
 
 static heed_status run_convolution(void *state, heed_error *error) {
     (void)error;
     const convolution_case *test = state;
-    convolution_run(&test->trunk->kernels, test->layer, test->in, test->images, test->out,
-                    test->scratch);
+    convolution_run(test->kernels, &test->layer, test->maps, test->scratch);
     return HEED_OK;
 }
 
-static heed_status measure_trunk(bench *suite, const weights_file *weights, heed_error *error) {
+static heed_status measure_convolution(bench *suite, const stage_stack *stack, size_t index,
+                                       size_t images, heed_error *error) {
     SCOPED_ARENA(scratch);
+    const layer_spec *spec = &stack->table.layers[index];
+    convolution_case test = {&stack->kernels, stack->forward[index]};
+    test.layer.shape.pooled = spec->pool_window == 2;
+    const convolution_shape shape = test.layer.shape;
+    const size_t in = images * shape.side * shape.side * shape.inputs;
+    const size_t out = images * convolution_output_size(shape);
+    test.maps = (convolution_maps){images, bench_floats(&scratch, in, 0.5),
+                                   ARENA_NEW(&scratch, float, out)};
+    test.maps.addend = spec->addend ? test.maps.out : NULL;
+    test.scratch = ARENA_NEW(&scratch, float, convolution_scratch_size(test.kernels, shape));
+    TRY(arena_check(&scratch, error));
+
+    const size_t weights = test.layer.weights.rows * test.layer.weights.columns;
+    const bool direct = weights == layer_fan_in(spec) * shape.outputs;
+    const size_t pixels = convolution_output_side(shape) * convolution_output_side(shape);
+    const size_t products =
+        direct ? pixels * weights
+               : pixels / (TILE_SIDE * TILE_SIDE) * PATCH_POINTS * shape.inputs * shape.outputs;
+    const char *name = spec->names[*spec->names[KERAS] ? KERAS : TIMM];
+    return bench_run(suite,
+                     (bench_case){"layer", name, run_convolution, &test, (double)images, "images",
+                                  (double)(2 * images * products),
+                                  (double)((weights + in + out) * sizeof(float))},
+                     error);
+}
+
+/* A residual stage's later blocks repeat the shapes of its first two. */
+static bool is_repeat(const network_table *table, size_t index) {
+    const convolution_shape own = table->layers[index].shape;
+    for (const layer_spec *other = table->layers; other < table->layers + index; other++)
+        if (*other->norm && other->shape.linear == own.linear &&
+            memcmp(&other->shape, &own, offsetof(convolution_shape, linear)) == 0)
+            return true;
+    return false;
+}
+
+static heed_status measure_trunk(bench *suite, const char *model, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    weights_file weights;
     network_trunk trunk;
-    trunk_workspace *workspace;
-    float *in = bench_floats(&scratch, convolution_output_size(VGG16[0].shape), 0.5);
-    TRY(trunk_load(&scratch, weights, &suite->runtime, &trunk, error));
-    TRY(trunk_workspaces(&scratch, &trunk, 1, &workspace, error));
-    for (size_t index = 0, stage = 0; index < TRUNK_LAYERS; stage += VGG16[index++].shape.pooled) {
-        const convolution *layer = &trunk.layers[index];
-        const convolution_shape shape = layer->shape;
-        convolution_case test = {
-            &trunk, layer, STAGE_IMAGES[stage], in, workspace->between[0], workspace->scratch};
-        const double pixels = (double)(test.images * shape.side * shape.side);
-        const double weight_count = (double)(layer->weights.rows * layer->weights.columns);
-        const double activations =
-            pixels * (double)shape.inputs + (double)(test.images * convolution_output_size(shape));
-        const double products = index == 0 ? pixels * (double)(layer_fan_in(0) * shape.outputs)
-                                           : pixels / (TILE_SIDE * TILE_SIDE) * weight_count;
-        TRY(bench_run(suite,
-                      (bench_case){"layer", VGG16[index].names[KERAS], run_convolution, &test,
-                                   (double)test.images, "images", 2 * products,
-                                   (weight_count + activations) * sizeof(float)},
-                      error));
-    }
+    TRY(weights_open(&scratch, model, &suite->runtime, &weights, error));
+    TRY(trunk_load(&scratch, &weights, &suite->runtime, &trunk, error));
+    const network_table *table = &weights.table;
+    for (size_t stage = 0; stage < STAGE_COUNT; stage++)
+        for (size_t index = table->stage_start[stage]; index < table->stage_start[stage + 1];
+             index++)
+            if (!is_repeat(table, index))
+                TRY(measure_convolution(suite, &trunk.stack, index,
+                                        table->design->family->stage_images[stage], error));
     return HEED_OK;
 }
 
@@ -99,7 +128,7 @@ static heed_status measure_head(bench *suite, const weights_file *weights, heed_
     for (size_t row = 0; row < HEAD_BATCH; row++)
         examples[row] = (uint32_t)(row % cache.summary.images);
     gain_loss(&head, pass, &cache, (example_list){examples, HEAD_BATCH}, NULL, gradient);
-    for (size_t layer = 0; layer < HEAD_LAYERS; layer++) {
+    for (size_t layer = 0; layer < head.layer_count; layer++) {
         const product_case forward = {&head, &pass->inputs[layer], &head.layers[layer].forward};
         const product_case backward = {&head, &pass->slopes[layer], &head.layers[layer].backward};
         const product_case to_gain = {&head, &pass->features, forward.weights, pass};
@@ -113,6 +142,7 @@ heed_status measure_layers(bench *suite, heed_error *error) {
     SCOPED_ARENA(scratch);
     weights_file weights;
     TRY(weights_open(&scratch, NULL, &suite->runtime, &weights, error));
-    TRY(measure_trunk(suite, &weights, error));
+    TRY(measure_trunk(suite, "vgg16", error));
+    TRY(measure_trunk(suite, "resnet50", error));
     return measure_head(suite, &weights, error);
 }

@@ -34,8 +34,8 @@ static heed_status run_decode(void *state, heed_error *error) {
 
 static heed_status run_resize(void *state, heed_error *error) {
     image_case *test = state;
-    return image_resize(test->image, HEED_RESIZE_CROP, &test->memory.resampling, &test->pixels,
-                        error);
+    return image_resize(test->image, (resize_rule){HEED_RESIZE_CROP, {256, FILTER_BILINEAR}},
+                        &test->memory.resampling, &test->pixels, error);
 }
 
 static void release_image(void *state) {

@@ -2,7 +2,9 @@
 #include "engine/kernels/table.h"
 
 #include "engine/kernels/binary.h"
+#include "engine/kernels/direct.h"
 #include "engine/kernels/logistic.h"
+#include "engine/kernels/marks.h"
 #include "engine/kernels/rows.h"
 #include "engine/kernels/sparse.h"
 #include "engine/kernels/winograd.h"
@@ -13,6 +15,11 @@ const kernel_table KERNEL_TABLE = {
     .winograd_input = winograd_input,
     .winograd_filters = winograd_filters,
     .winograd_output = winograd_output,
+    .direct_width = DIRECT_WIDTH,
+    .direct_tile = direct_tile,
+    .mark_positive = mark_positive,
+    .keep_marked = keep_marked,
+    .pool_window = pool_window,
     .bias_relu = bias_relu,
     .dot = dot,
     .transpose_rows = transpose_rows,

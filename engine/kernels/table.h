@@ -20,10 +20,27 @@ static const float WINOGRAD_POINTS[POINT_PAIRS] = {0.25f, 0.625f, 1.125f, 2.25f}
 
 /* Where the output transform leaves a tile. */
 typedef struct {
-    float *image; /* (side, side, channels), or half the side if pooled */
+    float *image;        /* (side, side, channels), or half the side if pooled */
+    const float *addend; /* NULL, or as `image` if that is not pooled */
     size_t side, top, left;
-    bool pooled;
+    bool pooled, linear; /* the second leaves out the ReLU */
 } tile_target;
+
+enum { DIRECT_PIXELS = 6 };
+
+/* out = relu(window × weights + bias + addend), for direct_width outputs. */
+typedef struct {
+    const float *weights;                /* (runs, run_length, direct_width) */
+    size_t runs, run_length, run_stride; /* a pixel's window, in floats */
+    const float *bias, *addend;          /* the second may be NULL, or `out` */
+    float *out;
+    bool linear; /* leaves out the ReLU */
+} direct_panel;
+
+typedef struct {
+    const float *sources[DIRECT_PIXELS]; /* where each window starts */
+    size_t targets[DIRECT_PIXELS];       /* within `out` and `addend` */
+} direct_pixels;
 
 /* A mask word covers this many columns of a sparse matrix. */
 enum { WORD_BITS = 64 };
@@ -93,6 +110,7 @@ typedef struct {
 typedef struct {
     const char *name;
     size_t sparse_width; /* columns in a panel for sparse_accumulate */
+    size_t direct_width; /* and for direct_tile */
 
     /* pixels: (tiles, 81) rows of (channels) → 81 panels of (channels, tiles), `stride` apart.
      * `tiles` is a microkernel's tile_rows. */
@@ -104,6 +122,15 @@ typedef struct {
     /* points → a tile, with bias, ReLU and pooling. An image's tiles must come in reading order. */
     void (*winograd_output)(const float *points, size_t stride, const float *bias, size_t channels,
                             const tile_target *target);
+    void (*direct_tile)(const direct_panel *panel, const direct_pixels *pixels);
+    /* Sets a bit for each of words · 64 values that is positive. */
+    void (*mark_positive)(const float *values, size_t words, uint64_t *marks);
+    /* out = values where they are marked, and zero elsewhere. `out` may be `values`. */
+    void (*keep_marked)(const float *values, size_t words, const uint64_t *marks, float *out);
+    /* out (words · 64) = the largest of zero and `count` pixels. Unless NULL, marks (count, words)
+     * tell which pixel was the first to have it. */
+    void (*pool_window)(const float *const *pixels, size_t count, size_t words, float *out,
+                        uint64_t *marks);
     /* out = max(0, values (rows, columns) + bias (columns)). `out` may be `values`. */
     void (*bias_relu)(const float *values, size_t rows, size_t columns, const float *bias,
                       float *out);

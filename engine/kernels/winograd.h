@@ -132,6 +132,23 @@ ALWAYS_INLINE void pool_line(const floats line[TILE_SIDE], float *out, size_t ch
     }
 }
 
+ALWAYS_INLINE void finish_line(floats line[TILE_SIDE], floats bias, const tile_target *target,
+                               size_t y, size_t channel, size_t channels) {
+    const size_t start = (y * target->side + target->left) * channels + channel;
+    const floats floor = (floats){0} + (target->linear ? -__builtin_inff() : 0);
+    UNROLLED
+    for (size_t x = 0; x < TILE_SIDE; x++)
+        line[x] += bias;
+    if (target->addend) {
+        UNROLLED
+        for (size_t x = 0; x < TILE_SIDE; x++)
+            line[x] += load(target->addend + start + x * channels);
+    }
+    UNROLLED
+    for (size_t x = 0; x < TILE_SIDE; x++)
+        line[x] = maximum(line[x], floor);
+}
+
 ALWAYS_INLINE void place_line(const floats line[TILE_SIDE], const tile_target *target, size_t y,
                               size_t channel, size_t channels) {
     if (!target->pooled) {
@@ -160,9 +177,7 @@ static void winograd_output(const float *points, size_t stride, const float *bia
         for (size_t y = 0; y < TILE_SIDE; y++) {
             floats line[TILE_SIDE];
             output_line((const float *)&down[0][y], (size_t)TILE_SIDE * LANES, line);
-            UNROLLED
-            for (size_t x = 0; x < TILE_SIDE; x++)
-                line[x] = relu(line[x] + offset);
+            finish_line(line, offset, &place, place.top + y, channel, channels);
             place_line(line, &place, place.top + y, channel, channels);
         }
     }

@@ -1,12 +1,13 @@
-/* Feature caches: images passed once through VGG16's convolutions, and kept by class. */
+/* Feature caches: images passed once through a network's convolutions, and kept by class. */
 #ifndef HEED_CACHE_H
 #define HEED_CACHE_H
 
 #include <heed/runtime.h>
 
 typedef enum {
-    HEED_RESIZE_CROP = 0, /* torchvision's: the short side to 256, then the central 224 */
-    HEED_RESIZE_SQUASH,   /* the gain paper's: straight to 224×224, by nearest neighbour */
+    HEED_RESIZE_CROP =
+        0, /* the model's own: the short side to 256 (ResNets: 235), then the central 224 */
+    HEED_RESIZE_SQUASH, /* the gain paper's: straight to 224×224, by nearest neighbour */
 } heed_resize;
 
 /* "crop", "squash", and then NULL. */
@@ -17,7 +18,7 @@ typedef struct {
     const char *const *inputs; /* archives, which may hold archives, and folders */
     size_t input_count;
     const char *out;    /* the cache, a folder */
-    const char *model;  /* "vgg16" (the default), "vgg16-keras", or a weights file */
+    const char *model;  /* one of HEED_MODEL_NAMES, "vgg16" by default, or a weights file */
     const char *labels; /* a label file, for images whose path holds no WordNet id */
     const char *match;  /* a shell pattern: only members whose path matches it are read */
     heed_resize resize;
@@ -39,8 +40,8 @@ heed_status heed_extract(const heed_extract_options *options, heed_cache_summary
 /* Reads the whole cache, and checks every checksum. */
 heed_status heed_cache_verify(const char *path, heed_error *error);
 
-/* Writes features.npy (N, 7, 7, 512) float32, labels.npy (N) int64 and names.txt into the folder
- * `out`, ordered by class and then by name. */
+/* Writes features.npy (N, side, side, channels) float32, labels.npy (N) int64 and names.txt into
+ * the folder `out`, ordered by class and then by name. */
 heed_status heed_cache_export(const char *path, const char *out, const heed_runtime *runtime,
                               heed_error *error);
 

@@ -10,8 +10,9 @@ typedef struct {
     const char *const *images; /* JPEG or PNG files */
     size_t image_count;
     const char *model; /* as for heed_extract */
-    const char *gain;  /* an NPY file of shape (7, 7, 512) */
+    const char *gain;  /* an NPY file that fits the features at `place` */
     heed_resize resize;
+    const char *place; /* where the gain sits, as for heed_extract */
 } heed_classify_options;
 
 /* Fills the caller's `probabilities`, of shape (image_count, HEED_CLASS_COUNT). */

@@ -5,12 +5,14 @@
 
 #include <heed/runtime.h>
 
+#define HEED_MODEL_NAMES "vgg16, vgg16-keras, vgg19, resnet18, resnet50"
+
 typedef struct {
     char text[4097];
 } heed_path;
 
 /* Downloads what is missing of `name`, checks it against its published digest, and gives its
- * path. The names are vgg16, vgg16-keras, imagenette, and mnist, which is a folder of IDX files. */
+ * path. The names are HEED_MODEL_NAMES, imagenette, and mnist, which is a folder of IDX files. */
 heed_status heed_fetch(const char *name, heed_path *path, const heed_runtime *runtime,
                        heed_error *error);
 

@@ -3,7 +3,6 @@
 #include "engine/numbers.h"
 #include "engine/progress.h"
 #include "io/checksum.h"
-#include "io/fetch.h"
 #include "io/inputs.h"
 #include "models/backbone/stream.h"
 
@@ -11,42 +10,59 @@
 #include <string.h>
 #include <unistd.h>
 
+/* What a recipe says of the model. */
+typedef struct {
+    const char *identity, *place;
+    input_name resize;
+    checksum_text sum;
+} model_description;
+
 /* A named model is known by its name, so that nothing need be downloaded to find a cache current.
  */
-static heed_status describe_model(const char *model, checksum_text *sum, const char **identity,
+static heed_status describe_model(const heed_extract_options *options, model_description *model,
                                   heed_error *error) {
-    *identity = model ? model : DEFAULT_MODEL;
-    if (fetch_knows(*identity) || !path_exists(*identity))
-        return HEED_OK;
-    TRY(checksum_file(*identity, sum, error));
-    *identity = sum->text;
+    SCOPED_ARENA(scratch);
+    network_place place;
+    weights_file weights = {0};
+    TRY(weights_find_place(options->model, options->place, &place, error));
+    model->place = place.last ? NULL : place.name;
+    model->identity = options->model ? options->model : DEFAULT_MODEL;
+    if (!weights_are_named(model->identity)) {
+        TRY(weights_open(&scratch, options->model, &(heed_runtime){0}, &weights, error));
+        TRY(checksum_file(weights.path, &model->sum, error));
+        model->identity = model->sum.text;
+    }
+    model->resize = input_describe(&weights.input, options->resize);
     return HEED_OK;
 }
 
 static heed_status write_recipe(arena *owner, const heed_extract_options *options,
                                 const stream_plan *plan, json_t **recipe, heed_error *error) {
-    checksum_text model_sum;
-    const char *model;
-    TRY(describe_model(options->model, &model_sum, &model, error));
+    model_description model;
+    TRY(describe_model(options, &model, error));
     const label_table *labels = plan->rules.labels;
     const checksum_text label_sum = checksum_format(labels ? labels->checksum : 0);
-    return document_pack(owner, recipe, error, "{s:s, s:s, s:s?, s:s?, s:O}", "model", model,
-                         "resize", HEED_RESIZE_NAMES[options->resize], "labels",
-                         labels ? label_sum.text : NULL, "match", options->match, "inputs",
-                         plan->inputs.description);
+    return document_pack(owner, recipe, error, "{s:s, s:s*, s:s, s:s?, s:s?, s:O}", "model",
+                         model.identity, "place", model.place, "resize", model.resize.text,
+                         "labels", labels ? label_sum.text : NULL, "match", options->match,
+                         "inputs", plan->inputs.description);
 }
 
-static heed_status make_cache(const output_folder *folder, const product *cache, const char *model,
-                              stream_plan plan, heed_error *error) {
+static heed_status make_cache(const output_folder *folder, const product *cache,
+                              const heed_extract_options *options, stream_plan plan,
+                              heed_error *error) {
     SCOPED_ARENA(scratch);
     weights_file weights;
     checksum_text sum;
-    TRY(weights_open(&scratch, model, folder->runtime, &weights, error));
+    TRY(weights_open_at(&scratch, options->model, options->place, folder->runtime, &weights,
+                        error));
     TRY(checksum_file(weights.path, &sum, error));
 
     network_trunk trunk;
     cache_writer writer;
-    const feature_origin origin = {weights.model, sum.text, HEED_RESIZE_NAMES[plan.resize]};
+    const input_name resize = input_describe(&weights.input, plan.resize);
+    const feature_origin origin = {weights.model, sum.text, resize.text,
+                                   weights.place.last ? NULL : weights.place.name};
     TRY(trunk_load(&scratch, &weights, folder->runtime, &trunk, error));
     TRY(cache_writer_open(&scratch, folder, origin, trunk.shape, &writer, error));
     plan.trunk = &trunk;
@@ -88,7 +104,7 @@ heed_status extract_into(output_folder *folder, const heed_extract_options *opti
     if (!done && folder->policy == FOLDER_PREVIEW)
         return HEED_OK;
     if (!done)
-        TRY(make_cache(folder, &cache, options->model, plan, error));
+        TRY(make_cache(folder, &cache, options, plan, error));
     /* A study stops once, so that the causes are seen. Run again, it goes on with the rest. */
     return done && folder->policy != FOLDER_PROTECT ? HEED_OK : check_skipped(folder->path, error);
 }
@@ -96,7 +112,9 @@ heed_status extract_into(output_folder *folder, const heed_extract_options *opti
 heed_status heed_extract(const heed_extract_options *options, heed_cache_summary *summary,
                          const heed_runtime *runtime, heed_error *error) {
     SCOPED_ARENA(scratch);
+    network_place place;
     /* before any folder is made */
+    TRY(weights_find_place(options->model, options->place, &place, error));
     TRY(inputs_check(options->inputs, options->input_count, error));
     output_folder folder;
     bool was_current;

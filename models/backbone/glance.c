@@ -15,18 +15,46 @@ typedef struct {
     const weights_file *weights;
     const heed_runtime *runtime;
     kernel_set kernels;
-    size_t images;
-    float *in, *out; /* (images, the layer's inputs or outputs); they swap after each layer */
+    size_t images, room;    /* the floats in one image's largest map */
+    float *maps[MAP_COUNT]; /* each (images, room) */
 } glance_state;
+
+static size_t largest_map(const network_table *table) {
+    size_t largest = 0;
+    for (size_t layer = 0; layer < table->stage_start[STAGE_COUNT]; layer++)
+        largest = max_size(largest, convolution_output_size(table->layers[layer].shape));
+    return largest;
+}
+
+/* The output becomes the input. */
+static void move_on(glance_state *state) {
+    float *out = state->maps[STAGE_OUT];
+    state->maps[STAGE_OUT] = state->maps[STAGE_IN];
+    state->maps[STAGE_IN] = out;
+}
+
+/* A lane's images lie together, from the start of the first one's room. */
+static size_t lane_start(const glance_state *state, size_t lane) {
+    return lane * state->images / lane_count(state->runtime, state->images);
+}
+
+/* Where an image's map of `size` floats lies. */
+static float *map_of(const glance_state *state, map_slot slot, size_t image, size_t size) {
+    size_t lane = 0;
+    while (lane_start(state, lane + 1) <= image)
+        lane++;
+    const size_t first = lane_start(state, lane);
+    return state->maps[slot] + first * state->room + (image - first) * size;
+}
 
 static heed_status convolve(glance_state *state, size_t index, heed_error *error) {
     SCOPED_ARENA(scratch);
-    const convolution_shape shape = VGG16[index].shape;
-    const size_t room = convolution_scratch_size(&state->kernels, shape);
+    const layer_spec *spec = &state->weights->table.layers[index];
+    const size_t room = convolution_scratch_size(&state->kernels, spec->shape);
     const size_t lanes = lane_count(state->runtime, state->images);
     filter_bank filters;
-    convolution layer = convolution_create(&scratch, &state->kernels, shape);
-    float *workspaces = ARENA_NEW(&scratch, float, lanes *room);
+    convolution layer = convolution_create(&scratch, &state->kernels, spec->shape);
+    float *workspaces = ARENA_NEW(&scratch, float, lanes *round_up(room, LINE_FLOATS));
     TRY(arena_check(&scratch, error));
     TRY(weights_read(&scratch, state->weights, index, team_size(state->runtime), &filters, error));
 
@@ -36,71 +64,91 @@ static heed_status convolve(glance_state *state, size_t index, heed_error *error
         convolution_load(&layer, &filters);
 #pragma omp for
         for (size_t lane = 0; lane < lanes; lane++) {
-            const size_t first = lane * state->images / lanes,
-                         end = (lane + 1) * state->images / lanes;
-            convolution_run(&state->kernels, &layer,
-                            state->in + first * shape.side * shape.side * shape.inputs, end - first,
-                            state->out + first * convolution_output_size(shape),
-                            workspaces + lane * room);
+            const size_t first = lane_start(state, lane);
+            stack_workspace buffers = {.scratch = workspaces + lane * round_up(room, LINE_FLOATS)};
+            for (map_slot slot = STAGE_IN; slot < MAP_COUNT; slot++)
+                buffers.maps[slot] = state->maps[slot] + first * state->room;
+            layer_forward(&state->kernels, spec, layer, &buffers,
+                          lane_start(state, lane + 1) - first, NULL);
         }
     }
     return HEED_OK;
 }
 
-/* Applies the gain, and turns z from (position, channel) into PyTorch's (channel, position). */
 static void attend(glance_state *state, const float *gain) {
-    for (size_t start = 0; start < state->images * FEATURE_COUNT; start += FEATURE_COUNT)
-        for (size_t i = 0; i < FEATURE_COUNT; i++)
-            state->out[start + i % FEATURE_CHANNELS * FEATURE_POSITIONS + i / FEATURE_CHANNELS] =
-                state->in[start + i] * (gain ? gain[i] : 1);
+    const size_t count = shape_count(state->weights->place.shape);
+    for (size_t image = 0; image < state->images; image++) {
+        float *z = map_of(state, STAGE_IN, image, count);
+        for (size_t i = 0; i < count; i++)
+            z[i] *= gain[i];
+    }
+}
+
+/* Leaves (images, inputs) for the dense layers: each channel's mean, or else the last map in
+ * PyTorch's order of channel and then position. */
+static void flatten(glance_state *state) {
+    const network_table *table = &state->weights->table;
+    const array_shape shape = network_map_shape(table, STAGE_COUNT);
+    const size_t count = shape_count(shape), channels = shape.sizes[2];
+    const size_t inputs = layer_fan_in(&table->layers[table->stage_start[STAGE_COUNT]]);
+    const size_t kept = inputs / channels, merged = count / inputs; /* positions */
+    for (size_t image = 0; image < state->images; image++) {
+        const float *map = map_of(state, STAGE_IN, image, count);
+        float *out = memset(state->maps[STAGE_OUT] + image * inputs, 0, inputs * sizeof *out);
+        for (size_t i = 0; i < count; i++)
+            out[i % channels * kept + i / channels / merged] += map[i] / (float)merged;
+    }
+    move_on(state);
 }
 
 /* A weight that is not finite spoils its sum, so the sums are checked instead of the weights. */
 static heed_status connect(glance_state *state, size_t index, heed_error *error) {
+    const network_table *table = &state->weights->table;
+    const float *in = state->maps[STAGE_IN];
+    float *out = state->maps[STAGE_OUT];
     filter_bank filters;
     TRY(weights_view(NULL, state->weights, index, &filters, error));
-    const size_t inputs = filters.output_stride, outputs = VGG16[index].shape.outputs;
-    const float floor = index + 1 < LAYER_COUNT ? 0 : -INFINITY;
+    const size_t inputs = filters.output_stride, outputs = table->layers[index].shape.outputs;
+    const float floor = index + 1 < table->layer_count ? 0 : -INFINITY;
     bool finite = true;
 #pragma omp parallel for num_threads(team_size(state->runtime)) reduction(&& : finite)
     for (size_t unit = 0; unit < outputs; unit++)
         for (size_t image = 0; image < state->images; image++) {
             const float sum =
                 filters.bias[unit] + state->kernels.vector->dot(filters.weights + unit * inputs,
-                                                                state->in + image * inputs, inputs);
+                                                                in + image * inputs, inputs);
             finite = finite && isfinite(sum);
-            state->out[image * outputs + unit] = fmaxf(sum, floor);
+            out[image * outputs + unit] = fmaxf(sum, floor);
         }
+    move_on(state);
     return finite ? HEED_OK : weights_refuse(state->weights, index, error);
-}
-
-static void swap_buffers(glance_state *state) {
-    float *out = state->out;
-    state->out = state->in;
-    state->in = out;
 }
 
 heed_status glance(const weights_file *weights, const input_pixels *pixels, size_t images,
                    const float *gain, const heed_runtime *runtime, float *logits,
                    heed_error *error) {
     SCOPED_ARENA(scratch);
-    const size_t largest = images * convolution_output_size(VGG16[0].shape);
-    glance_state state = {weights, runtime, .images = images,
-                          .in = ARENA_NEW(&scratch, float, largest),
-                          .out = ARENA_NEW(&scratch, float, largest)};
+    const network_table *table = &weights->table;
+    glance_state state = {weights, runtime, .images = images, .room = largest_map(table)};
+    for (map_slot slot = STAGE_IN; slot < MAP_COUNT; slot++)
+        state.maps[slot] = ARENA_NEW(&scratch, float, images *state.room);
     TRY(kernels_open(&scratch, runtime->isa, &state.kernels, error));
-    const pixel_convention convention = convention_of(weights->naming);
+    const pixel_convention convention = convention_of(&weights->input);
     for (size_t image = 0; image < images; image++)
-        normalise_pixels(&convention, &pixels[image], state.in + image * sizeof *pixels);
+        normalise_pixels(&convention, &pixels[image],
+                         map_of(&state, STAGE_IN, image, sizeof *pixels));
 
-    for (size_t layer = 0; layer < LAYER_COUNT; layer++) {
-        if (layer == TRUNK_LAYERS) {
+    size_t layer = 0;
+    for (size_t stages = 1; stages <= STAGE_COUNT; stages++) {
+        for (; layer < table->stage_start[stages]; layer++)
+            TRY(convolve(&state, layer, error));
+        move_on(&state);
+        if (gain && stages == weights->place.stages)
             attend(&state, gain);
-            swap_buffers(&state);
-        }
-        TRY((layer < TRUNK_LAYERS ? convolve : connect)(&state, layer, error));
-        swap_buffers(&state);
     }
-    memcpy(logits, state.in, images * HEED_CLASS_COUNT * sizeof *logits);
+    flatten(&state);
+    for (; layer < table->layer_count; layer++)
+        TRY(connect(&state, layer, error));
+    memcpy(logits, state.maps[STAGE_IN], images * HEED_CLASS_COUNT * sizeof *logits);
     return HEED_OK;
 }

@@ -1,5 +1,6 @@
-/* VGG16 on a few images. Packing a gibibyte of weights would take longer than using them, so each
- * convolution is packed, run and dropped in turn, and the dense layers are read where they lie. */
+/* A network on a few images. Packing a gibibyte of weights would take longer than using them, so
+ * each convolution is packed, run and dropped in turn, and the dense layers are read where they
+ * lie. */
 #ifndef HEED_MODELS_BACKBONE_GLANCE_H
 #define HEED_MODELS_BACKBONE_GLANCE_H
 
@@ -9,7 +10,7 @@
  * them and Keras has not. */
 bool glance_suits(const weights_file *weights, size_t images);
 
-/* pixels (images) → logits (images, 1000). `gain` (7, 7, 512) may be NULL. */
+/* pixels (images) → logits (images, 1000). `gain` has z's shape, or is NULL. */
 heed_status glance(const weights_file *weights, const input_pixels *pixels, size_t images,
                    const float *gain, const heed_runtime *runtime, float *logits,
                    heed_error *error);

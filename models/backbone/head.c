@@ -3,11 +3,39 @@
 #include "engine/diagonal.h"
 #include "engine/jobs.h"
 #include "engine/trace.h"
+#include "models/backbone/head_stages.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { LAST_LAYER = HEAD_LAYERS - 1 };
+static size_t last_layer(const network_head *head) {
+    return head->layer_count - 1;
+}
+
+static size_t strip_count(const panel_matrix *weights) {
+    return divide_up(weights->columns, STRIP_COLUMNS);
+}
+
+/* Sets one strip of the matrix from dense rows, `stride` apart. */
+static void take_strip(sparse_matrix *matrix, size_t strip, const float *rows, size_t stride) {
+    dense_strip values;
+    for (size_t row = 0; row < matrix->rows; row++)
+        memcpy(values.at[row], rows + row * stride + strip * STRIP_COLUMNS, sizeof values.at[row]);
+    sparse_set_strip(matrix, strip, &values);
+}
+
+static void take_rows(sparse_matrix *matrix, const float *rows, size_t stride) {
+    PARALLEL_FOR
+    for (size_t strip = 0; strip < stride / STRIP_COLUMNS; strip++)
+        take_strip(matrix, strip, rows, stride);
+}
+
+static void give_strip(const dense_strip *values, size_t strip, size_t count, float *rows,
+                       size_t stride) {
+    for (size_t row = 0; row < count; row++)
+        memcpy(rows + row * stride + strip * STRIP_COLUMNS, values->at[row],
+               sizeof values->at[row]);
+}
 
 static void gather(const network_head *head, sparse_matrix *matrix, head_batch batch) {
     SCOPED_SPAN(head->runtime, "gather");
@@ -19,14 +47,13 @@ static void gather(const network_head *head, sparse_matrix *matrix, head_batch b
 /* The sums become the next layer's input, or the logits. */
 static void forward_strip(const network_head *head, head_pass *pass, size_t layer, size_t strip) {
     static const char *const NAMES[] = {"fc6 forward", "fc7 forward", "fc8 forward"};
-    SCOPED_SPAN(head->runtime, NAMES[layer]);
+    SCOPED_SPAN(head->runtime, last_layer(head) > 0 ? NAMES[layer] : "fc forward");
     const size_t rows = pass->inputs[layer].rows;
     dense_strip sums;
     sparse_multiply(&head->kernels, &pass->inputs[layer], &head->layers[layer].forward,
                     head->layers[layer].bias, strip, &sums);
-    if (layer == LAST_LAYER) {
-        for (size_t row = 0; row < rows; row++)
-            memcpy(pass->logits[row] + strip * STRIP_COLUMNS, sums.at[row], sizeof sums.at[row]);
+    if (layer == last_layer(head)) {
+        give_strip(&sums, strip, rows, (float *)pass->logits, LOGIT_STRIDE);
         return;
     }
     static const _Alignas(CACHE_LINE) float NO_BIAS[STRIP_COLUMNS];
@@ -35,86 +62,94 @@ static void forward_strip(const network_head *head, head_pass *pass, size_t laye
 }
 
 void head_forward(const network_head *head, head_pass *pass, head_batch batch) {
-    gather(head, &pass->inputs[0], batch);
-    for (size_t layer = 0; layer < HEAD_LAYERS; layer++)
-        pass->inputs[layer].rows = pass->slopes[layer].rows = pass->inputs[0].rows;
-    for (size_t layer = 0; layer < HEAD_LAYERS; layer++) {
+    const size_t rows = batch.two_gains ? 2 * batch.count : batch.count;
+    for (size_t layer = 0; layer < head->layer_count; layer++)
+        pass->inputs[layer].rows = pass->slopes[layer].rows = rows;
+    if (head->reads_z) {
+        gather(head, &pass->inputs[0], batch);
+    } else {
+        head_stages_forward(head, pass, batch, rows);
+        take_rows(&pass->inputs[0], pass->top, head->layers[0].forward.rows);
+    }
+    for (size_t layer = 0; layer < head->layer_count; layer++) {
         PARALLEL_FOR
-        for (size_t strip = 0; strip < divide_up(head_outputs(layer), STRIP_COLUMNS); strip++)
+        for (size_t strip = 0; strip < strip_count(&head->layers[layer].forward); strip++)
             forward_strip(head, pass, layer, strip);
     }
 }
 
 /* Backward */
 
-static void take_logit_slopes(head_pass *pass, size_t strip) {
-    dense_strip slopes;
-    for (size_t row = 0; row < pass->slopes[LAST_LAYER].rows; row++)
-        memcpy(slopes.at[row], pass->logits[row] + strip * STRIP_COLUMNS, sizeof slopes.at[row]);
-    sparse_set_strip(&pass->slopes[LAST_LAYER], strip, &slopes);
+static void keep_fc6_slopes(head_pass *pass, size_t strip, dense_strip *slopes) {
+    sparse_mask_strip(&pass->inputs[1], strip, slopes);
+    const size_t width = pass->fc6_slopes.width;
+    for (size_t column = 0; column < STRIP_COLUMNS; column += width)
+        for (size_t row = 0; row < pass->inputs[1].rows; row++)
+            memcpy(panels_at(&pass->fc6_slopes, row, strip * STRIP_COLUMNS + column),
+                   slopes->at[row] + column, width * sizeof(float));
 }
 
 /* The slopes by a layer's input pass through the ReLU below, where it was on. */
 static void backward_strip(const network_head *head, head_pass *pass, size_t layer, size_t strip) {
-    SCOPED_SPAN(head->runtime, layer == LAST_LAYER ? "fc8 backward" : "fc7 backward");
+    static const char *const NAMES[] = {"fc6 backward", "fc7 backward", "fc8 backward"};
+    SCOPED_SPAN(head->runtime, last_layer(head) > 0 ? NAMES[layer] : "fc backward");
+    const panel_matrix *weights = &head->layers[layer].backward;
     dense_strip slopes;
-    sparse_multiply(&head->kernels, &pass->slopes[layer], &head->layers[layer].backward, NULL,
-                    strip, &slopes);
-    if (layer == LAST_LAYER) {
+    sparse_multiply(&head->kernels, &pass->slopes[layer], weights, NULL, strip, &slopes);
+    if (layer == 0)
+        give_strip(&slopes, strip, pass->slopes[0].rows, pass->top, weights->columns);
+    else if (layer == 1 && head->reads_z)
+        keep_fc6_slopes(pass, strip, &slopes);
+    else
         sparse_set_strip_within(&pass->slopes[layer - 1], strip, &slopes, &pass->inputs[layer]);
-        return;
-    }
-    sparse_mask_strip(&pass->inputs[layer], strip, &slopes);
-    const size_t width = pass->fc6_slopes.width;
-    for (size_t column = 0; column < STRIP_COLUMNS; column += width)
-        for (size_t row = 0; row < pass->inputs[layer].rows; row++)
-            memcpy(panels_at(&pass->fc6_slopes, row, strip * STRIP_COLUMNS + column),
-                   slopes.at[row] + column, width * sizeof(float));
 }
 
 /* A channel tends to be on at neighbouring positions, so its runs go together. The last position,
  * which has no neighbour left, goes with itself. */
-static column_runs runs_of_task(size_t task) {
-    enum { RUNS = FEATURE_CHANNELS / RUN_COLUMNS };
-    const size_t position = task / RUNS * 2,
-                 start = position * FEATURE_CHANNELS + task % RUNS * RUN_COLUMNS;
-    const bool last = position + 1 == FEATURE_POSITIONS;
-    return (column_runs){{start, start + (last ? FEATURE_CHANNELS / 2 : FEATURE_CHANNELS)}};
+static column_runs runs_of_task(array_shape z, size_t task) {
+    const size_t channels = z.sizes[2], runs = channels / RUN_COLUMNS;
+    const size_t position = task / runs * 2,
+                 start = position * channels + task % runs * RUN_COLUMNS;
+    const bool last = position + 1 == z.sizes[0] * z.sizes[1];
+    return (column_runs){{start, start + (last ? channels / 2 : channels)}};
 }
 
 void head_gain_gradient(const network_head *head, const head_pass *pass, float *gradient) {
     PARALLEL_FOR
-    for (size_t task = 0; task < FEATURE_COUNT / (2 * RUN_COLUMNS); task++) {
+    for (size_t task = 0; task < shape_count(head->shape) / (2 * RUN_COLUMNS); task++) {
         SCOPED_SPAN(head->runtime, "fc6 backward");
         add_scale_gradient(&head->kernels, &pass->features, &pass->fc6_slopes,
-                           &head->layers[0].forward, runs_of_task(task), gradient);
+                           &head->layers[0].forward, runs_of_task(head->shape, task), gradient);
     }
 }
 
 void head_backward(const network_head *head, head_pass *pass, const sparse_vector *features,
                    float *gradient) {
-    gather(head, &pass->features, (head_batch){features, pass->inputs[0].rows});
-    PARALLEL_FOR
-    for (size_t strip = 0; strip < LOGIT_STRIDE / STRIP_COLUMNS; strip++)
-        take_logit_slopes(pass, strip);
-    for (size_t layer = LAST_LAYER; layer > 0; layer--) {
+    const size_t rows = pass->inputs[0].rows, lowest = head->reads_z ? 1 : 0;
+    take_rows(&pass->slopes[last_layer(head)], (float *)pass->logits, LOGIT_STRIDE);
+    for (size_t layer = head->layer_count; layer-- > lowest;) {
         PARALLEL_FOR
-        for (size_t strip = 0; strip < HIDDEN_UNITS / STRIP_COLUMNS; strip++)
+        for (size_t strip = 0; strip < strip_count(&head->layers[layer].backward); strip++)
             backward_strip(head, pass, layer, strip);
     }
-    head_gain_gradient(head, pass, gradient);
+    if (head->reads_z) {
+        gather(head, &pass->features, (head_batch){features, rows});
+        head_gain_gradient(head, pass, gradient);
+    } else {
+        head_stages_backward(head, pass, features, rows, gradient);
+    }
 }
 
 /* Outputs */
 
 size_t head_representation_size(const network_head *head) {
-    return head->layers[LAST_LAYER].forward.rows;
+    return head->layers[last_layer(head)].forward.rows;
 }
 
 void head_add_representations(const network_head *head, const head_pass *pass,
                               double *const *sums) {
     for (size_t first = 0; first < head_representation_size(head); first += WORD_BITS) {
-        sparse_word word = sparse_word_at(&pass->inputs[LAST_LAYER], first / WORD_BITS);
+        sparse_word word = sparse_word_at(&pass->inputs[last_layer(head)], first / WORD_BITS);
         for (size_t row = 0; row < word.rows; row++)
             for (uint64_t mask = word.masks[row]; mask; mask &= mask - 1)
                 sums[row][first + (size_t)__builtin_ctzll(mask)] += *word.values++;

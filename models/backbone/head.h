@@ -1,55 +1,65 @@
-/* VGG2: logits = fc8(relu(fc7(relu(fc6(gain ⊙ z))))), and its gradient with respect to the gain.
+/* The head: gain ⊙ z → logits, through the stages after the gain's place and the dense layers; and
+ * the loss's gradient with respect to the gain. The weights are frozen and need no gradients.
  *
- * About four fifths of z and of both hidden layers are zero, and so are their gradients, so every
- * product is sparse × dense. The weights are frozen and need no gradients. Called within a job,
- * each pass spreads over any idle threads, and its results do not depend on them. */
+ * In a VGG about four fifths of each dense layer's input is zero, and so are its slopes, so those
+ * products are sparse × dense. Called within a job, each pass spreads over any idle threads, and
+ * its results do not depend on them. */
 #ifndef HEED_MODELS_BACKBONE_HEAD_H
 #define HEED_MODELS_BACKBONE_HEAD_H
 
 #include "engine/sparse.h"
-#include "models/backbone/weights.h"
+#include "models/backbone/stack.h"
 
 enum { HEAD_BATCH = SPARSE_MAX_ROWS, LOGIT_STRIDE = 1024 };
 
 typedef enum { HEAD_FORWARD_ONLY, HEAD_TRAINABLE } head_use;
 
-/* Read-only once loaded, and shared by all threads: 0.46 GiB, or 0.54 if trainable. */
+/* Read-only once loaded, and shared by all threads. */
 typedef struct {
     const heed_runtime *runtime;
     kernel_set kernels;
     head_use use;
+    array_shape shape; /* of z */
+    stage_stack stack;
+    bool reads_z; /* z goes straight to fc6, and stays sparse */
+    size_t layer_count;
     struct {
         panel_matrix forward;  /* (inputs, outputs) */
-        panel_matrix backward; /* (outputs, inputs); fc6 needs none */
+        panel_matrix backward; /* (outputs, inputs); a layer that reads z needs none */
         float *bias;
-    } layers[HEAD_LAYERS];
+    } layers[MAX_DENSE_LAYERS];
 } network_head;
 
 /* One batch on its way through. */
 typedef struct {
-    sparse_matrix inputs[HEAD_LAYERS]; /* of each layer: gain ⊙ z, then fc6's and fc7's outputs */
-    sparse_matrix slopes[HEAD_LAYERS]; /* of the loss, by fc7's and fc8's sums */
-    panel_matrix fc6_slopes;           /* the same by fc6's, but dense */
-    sparse_matrix features;            /* z */
-    float (*logits)[LOGIT_STRIDE];     /* (HEAD_BATCH, 1000), then zeros */
+    float (*logits)[LOGIT_STRIDE];          /* (HEAD_BATCH, 1000), then zeros */
+    sparse_matrix inputs[MAX_DENSE_LAYERS]; /* of each dense layer */
+    sparse_matrix slopes[MAX_DENSE_LAYERS]; /* of the loss, by their sums */
+
+    /* If fc6 reads z */
+    panel_matrix fc6_slopes; /* in place of slopes[0] */
+    sparse_matrix features;  /* z */
+
+    /* Otherwise */
+    const stack_workspace *workspaces; /* (threads), shared with the other passes */
+    float *top;                        /* (HEAD_BATCH, inputs): inputs[0], and then its slopes */
+    uint64_t *marks;                   /* (groups, STACK_BATCH · mark_words) */
+    float *gradients;                  /* (groups, z's shape) */
 } head_pass;
 
-static inline size_t head_inputs(size_t layer) {
-    return layer_fan_in(TRUNK_LAYERS + layer);
-}
-
-static inline size_t head_outputs(size_t layer) {
-    return VGG16[TRUNK_LAYERS + layer].shape.outputs;
+static inline bool head_has_stages(const network_head *head) {
+    return head->stack.stages.first < head->stack.stages.end;
 }
 
 /* The head keeps `runtime`, to report its spans. */
 heed_status head_load(arena *owner, const weights_file *weights, head_use use,
                       const heed_runtime *runtime, network_head *head, heed_error *error);
 
+/* The passes serve teams no larger than that of the head's runtime. */
 heed_status head_passes(arena *owner, const network_head *head, size_t count, head_pass **passes,
                         heed_error *error);
 
-/* The examples under one gain (7, 7, 512), or each under two, which share its loads of weights. A
+/* The examples under one gain of z's shape, or each under two, which share its loads of weights. A
  * NULL gain is all ones. Examples times gains is at most HEAD_BATCH. */
 typedef struct {
     const sparse_vector *features;
@@ -63,11 +73,11 @@ typedef struct {
 void head_forward(const network_head *head, head_pass *pass, head_batch batch);
 
 /* After head_forward with one gain, and with the logits replaced by the loss's slope for each of
- * them: adds the loss's gradient to `gradient` (7, 7, 512). */
+ * them: adds the loss's gradient to `gradient`, of z's shape. */
 void head_backward(const network_head *head, head_pass *pass, const sparse_vector *features,
                    float *gradient);
 
-/* head_backward's last step, from fc6's slopes to the gain. */
+/* head_backward's last step if fc6 reads z: from its slopes to the gain. */
 void head_gain_gradient(const network_head *head, const head_pass *pass, float *gradient);
 
 /* The size of what the last layer reads: fc7's output, or a ResNet's pooled vector. */

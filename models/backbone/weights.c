@@ -1,3 +1,4 @@
+/* Finding a model's file, and telling which network it holds. */
 #include "models/backbone/weights.h"
 
 #include "io/checksum.h"
@@ -6,47 +7,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    tensor kernel, bias;
-} layer_tensors;
-
-/* Without `storage`, only the shapes are sure to be set. */
-static heed_status get_tensors(arena *storage, const weights_file *weights, size_t layer,
-                               layer_tensors *found, heed_error *error) {
-    const char *name = VGG16[layer].names[weights->naming];
-    if (weights->keras) {
-        TRY(keras_get(storage, weights->keras, name, KERAS_KERNEL, &found->kernel, error));
-        return keras_get(storage, weights->keras, name, KERAS_BIAS, &found->bias, error);
-    }
-    TRY(safetensors_get(&weights->safetensors, path_format("%s.weight", name).text, &found->kernel,
-                        error));
-    return safetensors_get(&weights->safetensors, path_format("%s.bias", name).text, &found->bias,
-                           error);
+static const network_design *design_named(const char *model) {
+    if (strcmp(model, "vgg16-keras") == 0)
+        model = "vgg16";
+    for (size_t i = 0; i < NETWORK_COUNT; i++)
+        if (strcmp(model, NETWORKS[i].name) == 0)
+            return &NETWORKS[i];
+    return NULL;
 }
 
-static heed_status check_layer(const weights_file *weights, size_t layer, heed_error *error) {
-    layer_tensors found;
-    TRY(get_tensors(NULL, weights, layer, &found, error));
-    const layer_spec *spec = &VGG16[layer];
-    const size_t side = spec->filter_side, in = spec->shape.inputs, out = spec->shape.outputs;
-    const array_shape full =
-        weights->keras ? SHAPE(side, side, in, out) : SHAPE(out, in, side, side);
-    const array_shape flat =
-        weights->keras ? SHAPE(side * side * in, out) : SHAPE(out, side * side * in);
-    if (!shapes_agree(found.kernel.shape, full) && !shapes_agree(found.kernel.shape, flat))
-        return FAIL(error, HEED_BAD_INPUT, "%s: %s has shape %s, not %s", weights->path,
-                    spec->names[weights->naming], shape_format(found.kernel.shape).text,
-                    shape_format(full).text);
-    if (!shapes_agree(found.bias.shape, SHAPE(out)))
-        return FAIL(error, HEED_BAD_INPUT, "%s: the bias of %s has shape %s, not (%zu,)",
-                    weights->path, spec->names[weights->naming],
-                    shape_format(found.bias.shape).text, out);
-    return HEED_OK;
+bool weights_are_named(const char *model) {
+    return design_named(model) != NULL;
 }
 
 static heed_status locate(arena *owner, const char *model, const heed_runtime *runtime,
                           weights_file *weights, heed_error *error) {
-    if (strcmp(model, "vgg16") == 0 || strcmp(model, "vgg16-keras") == 0) {
+    if (weights_are_named(model)) {
         heed_path fetched;
         TRY(heed_fetch(model, &fetched, runtime, error));
         weights->model = arena_printf(owner, "%s", model);
@@ -56,86 +32,89 @@ static heed_status locate(arena *owner, const char *model, const heed_runtime *r
     char absolute[PATH_MAX];
     if (!realpath(model, absolute)) {
         error_write_errno(error, model, "open the model");
-        return FAIL(error, HEED_BAD_INPUT, "%s; --model takes vgg16, vgg16-keras or a weights file",
-                    error->message);
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s; --model takes " HEED_MODEL_NAMES " or a weights file", error->message);
     }
     weights->model = arena_printf(owner, "%s", absolute);
     weights->path = arena_printf(owner, "%s", model);
     return arena_check(owner, error);
 }
 
-heed_status weights_open(arena *owner, const char *model, const heed_runtime *runtime,
-                         weights_file *weights, heed_error *error) {
-    *weights = (weights_file){.naming = KERAS};
-    TRY(locate(owner, model ? model : DEFAULT_MODEL, runtime, weights, error));
+static bool has_layer(const weights_file *weights, const char *name) {
+    if (!weights->keras)
+        return safetensors_has(&weights->safetensors, path_format("%s.weight", name).text);
+    tensor kernel;
+    heed_error ignored;
+    return keras_get(NULL, weights->keras, name, KERAS_KERNEL, &kernel, &ignored) == HEED_OK;
+}
+
+/* A file with no telltale layer is taken for the last network. */
+static const network_design *recognise(const weights_file *weights) {
+    const network_design *design = NETWORKS;
+    for (; design + 1 < NETWORKS + NETWORK_COUNT; design++)
+        if (design->telltale[weights->naming] &&
+            has_layer(weights, design->telltale[weights->naming]))
+            break;
+    return design;
+}
+
+static heed_status open_file(arena *owner, weights_file *weights, heed_error *error) {
     if (keras_fits(weights->path)) {
+        weights->naming = KERAS;
         TRY(keras_open(owner, weights->path, &weights->keras, error));
     } else {
         TRY(safetensors_open(owner, weights->path, &weights->safetensors, error));
-        const bool classic = safetensors_has(&weights->safetensors, "classifier.0.weight");
-        weights->naming = classic ? TORCHVISION : TIMM;
+        weights->naming = has_layer(weights, "classifier.0") ? TORCHVISION : TIMM;
     }
-    for (size_t layer = 0; layer < LAYER_COUNT; layer++)
-        if (check_layer(weights, layer, error) != HEED_OK)
-            return FAIL(error, HEED_BAD_INPUT, "%s, so it is not a whole VGG16", error->message);
-    return HEED_OK;
+    const network_design *design = recognise(weights);
+    network_lay_out(design, &weights->table);
+    TRY(weights_check_layers(weights, error));
+    weights->input = (weights->keras ? keras_input : torch_input)(design->family->crop);
+    /* All of timm's VGGs take the same input, but its ResNets differ. */
+    const bool may_differ = design->family->residual && !weights_are_named(weights->model);
+    return may_differ ? input_follow_config(weights->path, &weights->input, error) : HEED_OK;
+}
+
+heed_status weights_open_at(arena *owner, const char *model, const char *place,
+                            const heed_runtime *runtime, weights_file *weights, heed_error *error) {
+    *weights = (weights_file){0};
+    TRY(locate(owner, model ? model : DEFAULT_MODEL, runtime, weights, error));
+    TRY(open_file(owner, weights, error));
+    return network_find_place(&weights->table, place, &weights->place, error);
+}
+
+heed_status weights_open(arena *owner, const char *model, const heed_runtime *runtime,
+                         weights_file *weights, heed_error *error) {
+    return weights_open_at(owner, model, NULL, runtime, weights, error);
 }
 
 heed_status weights_open_for(arena *owner, const feature_cache *cache, const char *model,
                              const heed_runtime *runtime, weights_file *weights,
                              heed_error *error) {
-    if (!shapes_agree(cache->shape, FEATURE_SHAPE))
-        return FAIL(error, HEED_BAD_INPUT, "%s: holds features of shape %s, which are not VGG16's",
-                    cache->path, shape_format(cache->shape).text);
     checksum_text sum;
     TRY(weights_open(owner, model ? model : cache->origin.model, runtime, weights, error));
     TRY(checksum_file(weights->path, &sum, error));
-    const feature_origin found = {weights->model, sum.text, cache->origin.resize};
-    return cache_check_origin(cache, found, weights->path, error);
+    const feature_origin found = {weights->model, sum.text, cache->origin.resize,
+                                  cache->origin.place};
+    TRY(cache_check_origin(cache, found, weights->path, error));
+    if (network_find_place(&weights->table, found.place, &weights->place, error) != HEED_OK)
+        return FAIL(error, HEED_BAD_INPUT, "%s: %s", cache->path, error->message);
+    if (!shapes_agree(cache->shape, weights->place.shape))
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: holds features of shape %s, which are not %s's at %s", cache->path,
+                    shape_format(cache->shape).text, weights->table.design->title,
+                    weights->place.name);
+    return HEED_OK;
 }
 
 heed_status weights_find_place(const char *model, const char *place, network_place *found,
                                heed_error *error) {
-    *found = (network_place){"pool5", true, FEATURE_SHAPE};
-    if (place && strcmp(place, found->name) != 0)
-        return FAIL(error, HEED_BAD_ARGUMENT, "%s has no place '%s'; it has pool5",
-                    model ? model : DEFAULT_MODEL, place);
-    return HEED_OK;
-}
-
-heed_status weights_view(arena *owner, const weights_file *weights, size_t layer,
-                         filter_bank *filters, heed_error *error) {
-    const layer_spec *spec = &VGG16[layer];
-    layer_tensors found;
-    TRY(get_tensors(owner, weights, layer, &found, error));
-    const size_t taps = spec->filter_side * spec->filter_side;
-    const size_t inputs = spec->shape.inputs, outputs = spec->shape.outputs;
-    if (weights->keras) /* (taps, inputs, outputs) */
-        *filters = (filter_bank){found.kernel.data, found.bias.data, 1, outputs, inputs * outputs};
-    else /* (outputs, inputs, taps) */
-        *filters = (filter_bank){found.kernel.data, found.bias.data, inputs * taps, taps, 1};
-    return HEED_OK;
-}
-
-heed_status weights_refuse(const weights_file *weights, size_t layer, heed_error *error) {
-    return FAIL(error, HEED_BAD_INPUT, "%s: %s holds a NaN or an infinity", weights->path,
-                VGG16[layer].names[weights->naming]);
-}
-
-static bool all_finite(const unaligned_float *values, size_t count, int threads) {
-    float sum = 0; /* stays zero unless something is infinite or NaN */
-#pragma omp parallel for simd num_threads(threads) reduction(+ : sum) simdlen(32)
-    for (size_t i = 0; i < count; i++)
-        sum += values[i] * 0;
-    return sum == 0;
-}
-
-heed_status weights_read(arena *owner, const weights_file *weights, size_t layer, int threads,
-                         filter_bank *filters, heed_error *error) {
-    const size_t outputs = VGG16[layer].shape.outputs;
-    TRY(weights_view(owner, weights, layer, filters, error));
-    if (!all_finite(filters->weights, layer_fan_in(layer) * outputs, threads) ||
-        !all_finite(filters->bias, outputs, threads))
-        return weights_refuse(weights, layer, error);
-    return HEED_OK;
+    SCOPED_ARENA(scratch);
+    weights_file weights;
+    const network_design *design = design_named(model ? model : DEFAULT_MODEL);
+    if (design)
+        network_lay_out(design, &weights.table);
+    else
+        TRY(weights_open(&scratch, model, &(heed_runtime){0}, &weights, error));
+    return network_find_place(&weights.table, place, found, error);
 }

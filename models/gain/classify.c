@@ -12,7 +12,7 @@
 typedef struct {
     const heed_classify_options *options;
     weights_file weights;
-    const float *gain;
+    float *gain;
     buffer *stored;          /* each trunk job's features, in the cache's form */
     sparse_vector *features; /* (images), within those */
     size_t jobs, images_per_job;
@@ -24,8 +24,10 @@ typedef struct {
     progress_meter meter;
 } classifier;
 
-static heed_status load_image(const char *path, heed_resize resize, image_scratch *scratch,
+static heed_status load_image(const classifier *work, size_t image, image_scratch *scratch,
                               input_pixels *pixels, heed_error *error) {
+    const char *path = work->options->images[image];
+    const resize_rule resize = {work->options->resize, work->weights.input.crop};
     SCOPED_BUFFER(file);
     TRY(file_read(path, MAX_IMAGE_BYTES, &file, error));
     const heed_status status =
@@ -34,24 +36,24 @@ static heed_status load_image(const char *path, heed_resize resize, image_scratc
 }
 
 static heed_status run_trunk(void *state, size_t job, size_t lane, heed_error *error) {
-    enum { WORDS = FEATURE_COUNT / WORD_BITS };
     classifier *work = state;
+    const size_t size = shape_count(work->trunk.shape);
     trunk_workspace *workspace = &work->workspaces[lane];
     const size_t first = job * work->images_per_job;
     const size_t count = min_size(work->images_per_job, work->options->image_count - first);
     for (size_t i = 0; i < count; i++)
-        TRY(load_image(work->options->images[first + i], work->options->resize,
-                       &workspace->decoding, &workspace->pixels[i], error));
+        TRY(load_image(work, first + i, &workspace->decoding, &workspace->pixels[i], error));
 
     const float *features = trunk_run(&work->trunk, workspace, count);
     size_t starts[TRUNK_BATCH];
     buffer *stored = &work->stored[job];
     for (size_t i = 0; i < count; i++) {
         starts[i] = stored->size;
-        TRY(cache_encode(features + i * FEATURE_COUNT, FEATURE_COUNT, stored, error));
+        TRY(cache_encode(features + i * size, size, stored, error));
     }
     for (size_t i = 0; i < count; i++)
-        work->features[first + i] = cache_decode((uint8_t *)stored->data + starts[i], WORDS);
+        work->features[first + i] =
+            cache_decode((uint8_t *)stored->data + starts[i], size / WORD_BITS);
     progress_add(&work->meter, count, (double)count);
     return HEED_OK;
 }
@@ -102,7 +104,7 @@ static heed_status classify_few(classifier *work, const heed_runtime *runtime, h
     input_pixels *pixels = ARENA_NEW(&scratch, input_pixels, options->image_count);
     TRY(arena_check(&scratch, error));
     for (size_t i = 0; i < options->image_count; i++)
-        TRY(load_image(options->images[i], options->resize, &decoding, &pixels[i], error));
+        TRY(load_image(work, i, &decoding, &pixels[i], error));
     return glance(&work->weights, pixels, options->image_count, work->gain, runtime, work->logits,
                   error);
 }
@@ -116,12 +118,16 @@ heed_status heed_classify(const heed_classify_options *options, float *probabili
         if (!path_exists(options->images[i]))
             return FAIL_ERRNO(error, options->images[i], "open");
     SCOPED_ARENA(scratch);
-    float gain[FEATURE_COUNT];
-    classifier work = {
-        .options = options, .gain = options->gain ? gain : NULL, .logits = probabilities};
-    if (options->gain)
-        TRY(gain_read(options->gain, FEATURE_SHAPE, gain, error));
-    TRY(weights_open(&scratch, options->model, runtime, &work.weights, error));
+    classifier work = {.options = options, .logits = probabilities};
+    network_place place;
+    TRY(weights_find_place(options->model, options->place, &place, error));
+    if (options->gain) {
+        work.gain = ARENA_NEW(&scratch, float, shape_count(place.shape));
+        TRY(arena_check(&scratch, error));
+        TRY(gain_read(options->gain, place.shape, work.gain, error));
+    }
+    TRY(weights_open_at(&scratch, options->model, options->gain ? options->place : NULL, runtime,
+                        &work.weights, error));
     TRY((glance_suits(&work.weights, count) ? classify_few : classify_many)(&work, runtime, error));
     for (size_t i = 0; i < count; i++)
         softmax(probabilities + i * HEED_CLASS_COUNT);

@@ -3,7 +3,6 @@
 #define HEED_MODELS_GAIN_GAIN_FILE_H
 
 #include "io/shape.h"
-#include "models/backbone/vgg16.h"
 #include "models/gain/task_sets.h"
 
 #define RECORDS_FOLDER "records"

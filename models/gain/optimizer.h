@@ -2,7 +2,8 @@
 #ifndef HEED_MODELS_GAIN_OPTIMIZER_H
 #define HEED_MODELS_GAIN_OPTIMIZER_H
 
-#include "models/backbone/vgg16.h"
+#include <stddef.h>
+#include <stdint.h>
 
 #include <stdbool.h>
 #include <stddef.h>

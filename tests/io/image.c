@@ -12,7 +12,8 @@ static byte_span map(const char *path) {
 
 static heed_status prepare(byte_span file, heed_resize mode, input_pixels *pixels) {
     image_scratch memory = {0};
-    const heed_status status = image_prepare(file, mode, &memory, pixels, &test_error);
+    const heed_status status = image_prepare(file, (resize_rule){mode, {256, FILTER_BILINEAR}},
+                                             &memory, pixels, &test_error);
     image_scratch_release(&memory);
     return status;
 }

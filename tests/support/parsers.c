@@ -197,8 +197,9 @@ static heed_status read_image(arena *owner, const char *path, heed_error *error)
     assert(image.origin >= start && image.origin < end && last >= start && last < end);
     if (image.width * image.height > MAX_FUZZED_PIXELS)
         return HEED_OK;
-    return image_resize(image, (image.width + image.height) % 2, &storage[1],
-                        ARENA_NEW(owner, input_pixels, 1), error);
+    return image_resize(image,
+                        (resize_rule){(image.width + image.height) % 2, {235, FILTER_BICUBIC}},
+                        &storage[1], ARENA_NEW(owner, input_pixels, 1), error);
 }
 
 static heed_status read_archive(arena *owner, const char *path, heed_error *error) {

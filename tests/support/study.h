@@ -3,8 +3,11 @@
 #define HEED_TESTS_SUPPORT_STUDY_H
 
 #include "io/cache.h"
-#include "models/backbone/vgg16.h"
 #include "tests/support/support.h"
+
+/* VGG16's features at its last place. */
+enum { FEATURE_COUNT = 7 * 7 * 512 };
+#define FEATURE_SHAPE SHAPE(7, 7, 512)
 
 /* As tests/reference/toy.py has them. */
 enum { TOY_FEATURES = 7 * 7 * 512, TOY_CLASSES = 10, TOY_SET_SIZE = 3, TOY_EPOCHS = 4 };

@@ -60,11 +60,13 @@ typedef struct {
     buffer *files; /* (TRUNK_BATCH): the first images, repeated if there are too few */
     network_trunk trunk;
     trunk_workspace *workspaces;
+    const float *features; /* (TRUNK_BATCH, z's shape), in the first workspace */
     network_head head;
     head_pass *passes;
     feature_cache batch; /* a cache in memory: those images, repeated to fill a batch */
     uint32_t examples[HEAD_BATCH];
-    float (*gradients)[FEATURE_COUNT]; /* (lanes); NULL for the forward pass alone */
+    size_t rows;
+    float *gradients; /* (lanes, z's shape); NULL for the forward pass alone */
 } prober;
 
 static heed_status take_files(prober *probe, heed_error *error) {
@@ -89,10 +91,12 @@ static heed_status extract_once(void *state, size_t job, size_t lane, heed_error
     trunk_workspace *workspace = &probe->workspaces[job];
     for (size_t i = 0; i < TRUNK_BATCH; i++) {
         heed_error ignored; /* an undecodable image stays black, which takes as long */
-        image_prepare((byte_span){probe->files[i].data, probe->files[i].size}, probe->data->resize,
-                      &workspace->decoding, &workspace->pixels[i], &ignored);
+        trunk_prepare(&probe->trunk, (byte_span){probe->files[i].data, probe->files[i].size},
+                      probe->data->resize, &workspace->decoding, &workspace->pixels[i], &ignored);
     }
-    trunk_run(&probe->trunk, workspace, TRUNK_BATCH);
+    const float *features = trunk_run(&probe->trunk, workspace, TRUNK_BATCH);
+    if (job == 0)
+        probe->features = features;
     return HEED_OK;
 }
 
@@ -100,8 +104,8 @@ static heed_status step_once(void *state, size_t job, size_t lane, heed_error *e
     (void)lane, (void)error;
     prober *probe = state;
     gain_loss(&probe->head, &probe->passes[job], &probe->batch,
-              (example_list){probe->examples, HEAD_BATCH}, NULL,
-              probe->gradients ? probe->gradients[job] : NULL);
+              (example_list){probe->examples, probe->rows}, NULL,
+              probe->gradients ? probe->gradients + job * shape_count(probe->batch.shape) : NULL);
     return HEED_OK;
 }
 
@@ -117,18 +121,19 @@ static heed_status measure(prober *probe, job_function *job, size_t items,
 }
 
 static heed_status keep_features(arena *owner, prober *probe, heed_error *error) {
+    const size_t size = shape_count(probe->trunk.shape);
     buffer *stored;
     cache_entry *entries = ARENA_NEW(owner, cache_entry, TRUNK_BATCH);
     TRY(buffer_create(owner, &stored, error));
     TRY(arena_check(owner, error));
     for (size_t i = 0; i < TRUNK_BATCH; i++) {
         entries[i].offset = stored->size;
-        TRY(cache_encode(probe->workspaces[0].stages[TRUNK_STAGES] + i * FEATURE_COUNT,
-                         FEATURE_COUNT, stored, error));
+        TRY(cache_encode(probe->features + i * size, size, stored, error));
     }
     for (uint32_t row = 0; row < HEAD_BATCH; row++)
         probe->examples[row] = row % TRUNK_BATCH;
-    probe->batch = (feature_cache){.words = FEATURE_COUNT / WORD_BITS,
+    probe->batch = (feature_cache){.shape = probe->trunk.shape,
+                                   .words = size / WORD_BITS,
                                    .entries = entries,
                                    .features = {stored->data, stored->size}};
     return HEED_OK;
@@ -143,7 +148,7 @@ heed_status probe_rates(const heed_extract_options *data, const heed_runtime *ru
     weights_file weights;
     TRY(buffers_create(&scratch, TRUNK_BATCH, &probe.files, error));
     TRY(take_files(&probe, error));
-    TRY(weights_open(&scratch, data->model, runtime, &weights, error));
+    TRY(weights_open_at(&scratch, data->model, data->place, runtime, &weights, error));
 
     double start = omp_get_wtime();
     TRY(trunk_load(&trunk_memory, &weights, runtime, &probe.trunk, error));
@@ -157,9 +162,11 @@ heed_status probe_rates(const heed_extract_options *data, const heed_runtime *ru
     start = omp_get_wtime();
     TRY(head_load(&scratch, &weights, HEAD_TRAINABLE, runtime, &probe.head, error));
     rates->head_seconds = omp_get_wtime() - start;
+    /* Through convolutions a whole batch would take many seconds, and a part goes as fast. */
+    probe.rows = head_has_stages(&probe.head) ? 3 * STACK_BATCH : HEAD_BATCH;
     TRY(head_passes(&scratch, &probe.head, threads, &probe.passes, error));
-    TRY(measure(&probe, step_once, HEAD_BATCH, runtime, &rates->scored, error));
-    probe.gradients = arena_allocate(&scratch, threads, sizeof *probe.gradients);
+    TRY(measure(&probe, step_once, probe.rows, runtime, &rates->scored, error));
+    probe.gradients = ARENA_NEW(&scratch, float, threads *shape_count(probe.batch.shape));
     TRY(arena_check(&scratch, error));
-    return measure(&probe, step_once, HEAD_BATCH, runtime, &rates->trained, error);
+    return measure(&probe, step_once, probe.rows, runtime, &rates->trained, error);
 }
