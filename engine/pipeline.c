@@ -4,6 +4,7 @@
 #include "engine/jobs.h"
 
 typedef struct {
+    const heed_runtime *runtime;
     const pipeline *stages;
     size_t slot_count;
     bool *filled;        /* [slots]; the addresses also stand for the slots in depend clauses */
@@ -24,8 +25,10 @@ static void read_slot(task_graph *graph, size_t reader, size_t slot) {
     heed_error error;
     bool ended = false;
     const pipeline *stages = graph->stages;
-    failure_record(&graph->failure, stages->read(stages->shared, reader, slot, &ended, &error),
-                   &error);
+    heed_status status = cancel_check(graph->runtime, &error);
+    if (status == HEED_OK)
+        status = stages->read(stages->shared, reader, slot, &ended, &error);
+    failure_record(&graph->failure, status, &error);
     graph->ended[reader] = ended;
 }
 
@@ -75,8 +78,10 @@ static void submit_all(task_graph *graph) {
 
 heed_status pipeline_run(const heed_runtime *runtime, const pipeline *stages, heed_error *error) {
     SCOPED_ARENA(scratch);
-    task_graph graph = {
-        .stages = stages, .slot_count = pipeline_slot_count(runtime), .failure.error = error};
+    task_graph graph = {.runtime = runtime,
+                        .stages = stages,
+                        .slot_count = pipeline_slot_count(runtime),
+                        .failure.error = error};
     graph.filled = ARENA_NEW(&scratch, bool, graph.slot_count);
     graph.ended = ARENA_NEW(&scratch, _Atomic bool, stages->readers);
     TRY(arena_check(&scratch, error));

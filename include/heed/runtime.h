@@ -29,14 +29,20 @@ typedef struct {
     double start, end;
 } heed_span;
 
+typedef struct heed_ranks heed_ranks;
+
 /* Callbacks may come from any thread, one at a time. Their strings last for the callback only. */
 typedef struct {
-    int threads; /* 0 for as many as OpenMP offers */
+    int threads; /* 0 for one on each core that the process's affinity and cgroups allow */
     heed_isa isa;
     void (*on_progress)(const heed_progress *progress, void *user);
     void (*on_notice)(const char *message, void *user); /* such as a skipped image */
     void (*on_span)(const heed_span *span, void *user);
     void *user;
+    /* Asked between steps of work, which last under a second. True ends the call with
+     * HEED_CANCELLED, after saving what it needs to resume. */
+    bool (*should_cancel)(void *user);
+    heed_ranks *ranks; /* NULL in a process that is alone; see heed/ranks.h */
 } heed_runtime;
 
 typedef struct {

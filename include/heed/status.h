@@ -9,7 +9,8 @@ typedef enum {
     HEED_CONFLICT,     /* the output is in use, or holds results made with other settings */
     HEED_SYSTEM,       /* the operating system, the network or a helper program refused */
     HEED_NO_MEMORY,
-    HEED_DIVERGED, /* training reached a value that is not finite */
+    HEED_DIVERGED,  /* training reached a value that is not finite */
+    HEED_CANCELLED, /* the caller asked to stop; the same call resumes */
 } heed_status;
 
 /* Written only when a call fails: one line that names the file and the cause. */
