@@ -29,6 +29,10 @@ class_name class_short_name(size_t label) {
     return name;
 }
 
+bool is_digits(const char *text) {
+    return *text && !text[strspn(text, "0123456789")];
+}
+
 bool starts_with_class_id(const char *text) {
     return tolower((unsigned char)text[0]) == 'n' &&
            strspn(text + 1, "0123456789") == CLASS_ID_LENGTH - 1;

@@ -10,6 +10,9 @@
 
 enum { CLASS_ID_LENGTH = 9, NO_LABEL = -1 };
 
+/* Whether `text` is one digit or more, and nothing else. */
+bool is_digits(const char *text);
+
 /* Whether `text` starts with an n and exactly eight digits. */
 bool starts_with_class_id(const char *text);
 

@@ -80,6 +80,19 @@ static bool map_numbers(matvar_t *synsets, int labels[HEED_CLASS_COUNT]) {
     return true;
 }
 
+heed_status devkit_parse_truth(const char *path, const char *text, buffer *numbers,
+                               heed_error *error) {
+    TRY(buffer_reserve(numbers, 0, error));
+    for (char *end; *(text += strspn(text, " \r\n")); text = end) {
+        const long number = strtol(text, &end, 10);
+        if (number < 1 || number > HEED_CLASS_COUNT)
+            return FAIL(error, HEED_BAD_INPUT, "%s: %s, line %zu: not a number from 1 to 1000",
+                        path, TRUTH, numbers->size / sizeof(int) + 1);
+        TRY(buffer_append(numbers, &(int){(int)number}, sizeof(int), error));
+    }
+    return HEED_OK;
+}
+
 heed_status devkit_read(const char *path, buffer *labels, heed_error *error) {
     SCOPED_BUFFER(meta);
     SCOPED_BUFFER(truth);
@@ -92,12 +105,8 @@ heed_status devkit_read(const char *path, buffer *labels, heed_error *error) {
         return FAIL(error, HEED_BAD_INPUT, "%s: %s does not list ILSVRC 2012's classes", path,
                     META);
 
-    for (char *text = truth.data; *(text += strspn(text, " \r\n"));) {
-        const long number = strtol(text, &text, 10);
-        if (number < 1 || number > HEED_CLASS_COUNT)
-            return FAIL(error, HEED_BAD_INPUT, "%s: %s, line %zu: not a number from 1 to 1000",
-                        path, TRUTH, labels->size / sizeof(int) + 1);
-        TRY(buffer_append(labels, &label_of_number[number - 1], sizeof(int), error));
-    }
+    TRY(devkit_parse_truth(path, truth.data, labels, error));
+    for (int *label = labels->data; label < (int *)buffer_end(labels); label++)
+        *label = label_of_number[*label - 1];
     return HEED_OK;
 }

@@ -8,7 +8,11 @@
 /* Whether the path is a folder or an archive, as a devkit is, rather than a table. */
 bool devkit_fits(const char *path);
 
-/* Appends each validation image's label, as an int, in the images' order. */
+/* Appends the devkit's own class numbers, from 1 to 1000, as ints. `text` is its list of them. */
+heed_status devkit_parse_truth(const char *path, const char *text, buffer *numbers,
+                               heed_error *error);
+
+/* Fills an empty buffer with each validation image's label, as an int, in the images' order. */
 heed_status devkit_read(const char *path, buffer *labels, heed_error *error);
 
 #endif

@@ -35,6 +35,19 @@ file_path path_parent(const char *path) {
     return length == 0 ? path_format(".") : path_format("%.*s", length > 1 ? length - 1 : 1, path);
 }
 
+file_path path_simplify(const char *path) {
+    file_path parts = path_format("%s", path), simple = {""};
+    char *end = simple.text, *rest;
+    for (char *part = strtok_r(parts.text, "/", &rest); part; part = strtok_r(NULL, "/", &rest))
+        if (strcmp(part, "..") == 0) {
+            char *slash = strrchr(simple.text, '/');
+            *(end = slash ? slash : simple.text) = '\0';
+        } else if (strcmp(part, ".") != 0) {
+            end = stpcpy(stpcpy(end, end > simple.text ? "/" : ""), part);
+        }
+    return simple;
+}
+
 bool path_has_suffix(const char *path, const char *const *suffixes) {
     const size_t length = strlen(path);
     for (; *suffixes; suffixes++)

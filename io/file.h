@@ -29,6 +29,9 @@ const char *path_base(const char *path);
 /* What precedes the last slash, or ".". */
 file_path path_parent(const char *path);
 
+/* Without ".", ".." and spare slashes, going by the text alone; so also without a leading slash. */
+file_path path_simplify(const char *path);
+
 /* Whether `path` ends in one of a NULL-terminated list of suffixes, in any letter case. */
 bool path_has_suffix(const char *path, const char *const *suffixes);
 

@@ -71,7 +71,7 @@ static rgb_image turn_upright(const stored_image *stored) {
 
 heed_status image_decode(byte_span file, buffer *storage, rgb_image *image, heed_error *error) {
     if (file.size == 0)
-        return FAIL(error, HEED_BAD_INPUT, "empty, or a link within an archive");
+        return FAIL(error, HEED_BAD_INPUT, "empty, or a link that cannot be followed");
     if (!image_is_known(file))
         return FAIL(error, HEED_BAD_INPUT, "not a JPEG or PNG image");
     stored_image stored = {.storage = storage};

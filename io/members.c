@@ -1,9 +1,11 @@
 #include "io/members.h"
 
+#include "engine/numbers.h"
 #include "io/image.h"
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,13 +24,21 @@ struct member_reader {
     open_archive stack[MAX_NESTING];
     size_t depth;
     file_path place, target;
+    int advisee;    /* a descriptor of the outermost archive, if that is a regular file; else -1 */
+    size_t advised; /* how much of it the kernel has been asked to fetch */
 };
 
+size_t archive_suffix_length(const char *path) {
+    static const char *const SUFFIXES[] = {".tar",     ".tgz",  ".tar.gz",  ".tar.xz", ".txz",
+                                           ".tar.zst", ".tzst", ".tar.bz2", ".tbz2",   ".zip"};
+    for (size_t i = 0; i < COUNT_OF(SUFFIXES); i++)
+        if (path_has_suffix(path, (const char *[]){SUFFIXES[i], NULL}))
+            return strlen(SUFFIXES[i]);
+    return 0;
+}
+
 bool path_is_archive(const char *path) {
-    static const char *const SUFFIXES[] = {".tar",  ".tgz",     ".tar.gz", ".tar.xz",
-                                           ".txz",  ".tar.zst", ".tzst",   ".tar.bz2",
-                                           ".tbz2", ".zip",     NULL};
-    return path_has_suffix(path, SUFFIXES);
+    return archive_suffix_length(path) > 0;
 }
 
 static struct archive *innermost(const member_reader *reader) {
@@ -56,6 +66,26 @@ static la_ssize_t read_from_outer(struct archive *inner, void *outer, const void
         return (la_ssize_t)size;
     archive_copy_error(inner, outer);
     return ARCHIVE_FATAL;
+}
+
+/* Has the disk or the file server work while the images before are computed. The kernel cuts a
+ * request to its own window, so each is small. */
+static void read_ahead(member_reader *reader) {
+    enum { AHEAD = 64 << 20, STEP = 128 << 10 };
+    if (reader->advisee < 0)
+        return;
+    const size_t position = (size_t)archive_filter_bytes(reader->stack[0].archive, -1);
+    const size_t end = min_size(position + AHEAD, (size_t)reader->file->fts_statp->st_size);
+    for (reader->advised = max_size(reader->advised, position); reader->advised < end;
+         reader->advised += STEP)
+        posix_fadvise(reader->advisee, (off_t)reader->advised, STEP, POSIX_FADV_WILLNEED);
+}
+
+static void stop_reading_ahead(member_reader *reader) {
+    if (reader->advisee >= 0)
+        close(reader->advisee);
+    reader->advisee = -1;
+    reader->advised = 0;
 }
 
 /* Opens the current member, or file, as an archive. */
@@ -146,8 +176,12 @@ static heed_status enter_file(member_reader *reader, member *found, heed_error *
     reader->place = path_format("%s", reader->file->fts_path);
     const char *place = reader->place.text;
     const bool is_root = reader->file->fts_level == FTS_ROOTLEVEL;
-    if (is_root ? !path_is_image(place) : path_is_archive(place))
+    if (is_root ? !path_is_image(place) : path_is_archive(place)) {
+        stop_reading_ahead(reader);
+        if (reader->file->fts_info == FTS_F)
+            reader->advisee = open(place, O_RDONLY | O_CLOEXEC);
         return descend(reader, error);
+    }
     const char *name = is_root ? path_base(place) : place + reader->root_length;
     *found = (member){place, name + strspn(name, "/"), (size_t)reader->file->fts_statp->st_size};
     return HEED_OK;
@@ -155,6 +189,7 @@ static heed_status enter_file(member_reader *reader, member *found, heed_error *
 
 static void close_archives(void *state) {
     member_reader *reader = state;
+    stop_reading_ahead(reader);
     for (; reader->depth > 0; reader->depth--)
         archive_read_free(innermost(reader));
 }
@@ -162,8 +197,10 @@ static void close_archives(void *state) {
 heed_status members_open(arena *owner, const char *path, member_reader **reader,
                          heed_error *error) {
     *reader = ARENA_NEW(owner, member_reader, 1);
+    TRY(arena_check(owner, error));
+    **reader = (member_reader){.root_length = strlen(path), .advisee = -1};
     TRY(arena_adopt(owner, *reader, close_archives, error));
-    (*reader)->root_length = strlen(path);
+
     if (!path_is_standard_input(path))
         return walk_open(owner, path, &(*reader)->walk, error);
     (*reader)->place = path_format("standard input");
@@ -174,6 +211,7 @@ heed_status members_next(member_reader *reader, member *found, heed_error *error
     *found = (member){0};
     while (!found->place) {
         if (reader->depth > 0) {
+            read_ahead(reader);
             TRY(step_in_archive(reader, found, error));
             continue;
         }

@@ -12,11 +12,14 @@ typedef struct {
     const char *name;      /* the end of `place`: its path within the innermost archive or folder */
     size_t size;           /* 0 if the archive does not say */
     const char *target;    /* for a link within an archive, the place that it names; else NULL */
-    size_t archive_length; /* of the start of `place` that names the outermost archive */
+    size_t archive_length; /* of the start of `place` that names the outermost archive, or 0 */
 } member;
 
 /* Whether the name is that of a tar, compressed or not, or of a zip. */
 bool path_is_archive(const char *path);
+
+/* The length of what makes it so, such as ".tar.gz"; or 0. */
+size_t archive_suffix_length(const char *path);
 
 /* "-" is an archive on standard input. */
 heed_status members_open(arena *owner, const char *path, member_reader **reader, heed_error *error);

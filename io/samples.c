@@ -2,42 +2,45 @@
 
 #include "io/classes.h"
 #include "io/image.h"
+#include "io/labelling.h"
+#include "io/links.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
+enum { MAX_STATEMENT_BYTES = 1 << 20 };
+
 typedef struct {
-    file_path place; /* empty if nothing is held */
-    size_t name_start;
+    member file;             /* its place is NULL if nothing is held */
+    file_path place, target; /* the room for its texts */
     buffer *bytes;
-    bool oversized;
     int stated_label; /* by a .cls member */
 } held_image;
 
 /* A .cls member may come before or after its image, so each image is held until the next. */
 struct sample_reader {
-    const char *path;
     sample_rules rules;
+    labeller judge;
     member_reader *members;
+    link_list *links;
     held_image images[2], *held, *spare;
     file_path stated_place; /* of the latest .cls */
     int stated_label;
-    size_t image_count;
-    bool ended;
+    bool ended, any_given;
 };
 
 heed_status samples_open(arena *owner, const char *path, sample_rules rules, sample_reader **reader,
                          heed_error *error) {
     sample_reader *fresh = *reader = ARENA_NEW(owner, sample_reader, 1);
     TRY(arena_check(owner, error));
-    fresh->path = path;
     fresh->rules = rules;
+    fresh->judge = (labeller){path, rules.labels};
     fresh->held = &fresh->images[0];
     fresh->spare = &fresh->images[1];
     TRY(buffer_create(owner, &fresh->held->bytes, error));
     TRY(buffer_create(owner, &fresh->spare->bytes, error));
+    TRY(links_create(owner, path_is_pipe(path), MAX_IMAGE_BYTES, &fresh->links, error));
     return members_open(owner, path, &fresh->members, error);
 }
 
@@ -45,64 +48,28 @@ size_t samples_position(const sample_reader *reader) {
     return members_position(reader->members);
 }
 
-/* Labels */
-
-typedef struct {
-    int label;
-    const char *source;
-    const char *unknown_id; /* within the image's place, if it has one */
-} label_evidence;
-
-static heed_status weigh(label_evidence *evidence, int label, const char *source,
-                         heed_error *error) {
-    if (label == NO_LABEL)
-        return HEED_OK;
-    if (evidence->label != NO_LABEL && evidence->label != label)
-        return FAIL(error, HEED_BAD_INPUT, "%s says %s (label %d), but %s says %s (label %d)",
-                    evidence->source, heed_class_id(evidence->label), evidence->label, source,
-                    heed_class_id(label), label);
-    evidence->label = label;
-    evidence->source = source;
-    return HEED_OK;
+static bool is_wanted(const sample_reader *reader, const member *file) {
+    return !reader->rules.match || fnmatch(reader->rules.match, file->name, 0) == 0;
 }
 
-static heed_status weigh_path(label_evidence *evidence, const char *path, heed_error *error) {
-    for (const char *at = path; *at; at++) {
-        if ((at > path && isalnum((unsigned char)at[-1])) || !starts_with_class_id(at))
-            continue;
-        const int label = class_of_id(at);
-        if (label == NO_LABEL)
-            evidence->unknown_id = at;
-        TRY(weigh(evidence, label, "its path", error));
-    }
-    return HEED_OK;
+/* It is one by its content, or claims to be by its name. */
+static bool is_image(const member *file, byte_span content) {
+    return path_is_image(file->name) || image_is_known(content);
 }
 
-/* Folders above the input may be named anything, so they count only as a last resort. */
-static heed_status find_label(const sample_reader *reader, const held_image *image, int *label,
-                              heed_error *error) {
-    const char *place = image->place.text;
-    const label_table *labels = reader->rules.labels;
-    label_evidence evidence = {.label = NO_LABEL};
-    TRY(weigh_path(&evidence, place + (path_base(reader->path) - reader->path), error));
-    TRY(weigh(&evidence, image->stated_label, "its .cls member", error));
-    if (labels)
-        TRY(weigh(&evidence, labels_find(labels, place), labels->path, error));
-    if (evidence.label == NO_LABEL && !evidence.unknown_id)
-        TRY(weigh_path(&evidence, place, error));
+static bool stays_unread(const sample_reader *reader, const member *file) {
+    return reader->rules.leave_unread && file->archive_length == 0 &&
+           file->size <= MAX_IMAGE_BYTES && path_is_image(file->name);
+}
 
-    *label = evidence.label;
-    if (*label != NO_LABEL)
-        return HEED_OK;
-    if (labels)
-        return FAIL(error, HEED_BAD_INPUT, "not listed in %s", labels->path);
-    if (evidence.unknown_id)
-        return FAIL(error, HEED_BAD_INPUT, "unknown class id %.9s: not among ImageNet's 1,000",
-                    evidence.unknown_id);
+static heed_status refuse_link(const member *link, heed_error *error) {
     return FAIL(
         error, HEED_BAD_INPUT,
-        "its class is unknown: its path has no WordNet id; give a label file with --labels");
+        "%s: a link that cannot be followed; pack it with tar --dereference --hard-dereference",
+        link->place);
 }
+
+/* WebDataset's labels */
 
 static bool same_key(const char *image, const char *stated) {
     const size_t key_length = strlen(stated) - strlen("cls");
@@ -111,7 +78,9 @@ static bool same_key(const char *image, const char *stated) {
 
 static heed_status take_statement(sample_reader *reader, const member *file, heed_error *error) {
     buffer *bytes = reader->spare->bytes;
-    TRY(members_read(reader->members, 1 << 20, bytes, error));
+    if (file->target)
+        return refuse_link(file, error);
+    TRY(members_read(reader->members, MAX_STATEMENT_BYTES, bytes, error));
     TRY(buffer_append(bytes, "", 1, error));
     char *text = bytes->data, *end;
     const long label = strtol(text, &end, 10);
@@ -120,35 +89,35 @@ static heed_status take_statement(sample_reader *reader, const member *file, hee
                     text);
     reader->stated_place = path_format("%s", file->place);
     reader->stated_label = (int)label;
-    if (same_key(reader->held->place.text, file->place))
+    if (reader->held->file.place && same_key(reader->held->file.place, file->place))
         reader->held->stated_label = (int)label;
     return HEED_OK;
 }
 
 /* Images */
 
-/* Fills the spare image, if the member is one by its content or claims to be by its name. */
+/* Fills the spare image, if the member is one. */
 static heed_status take_image(sample_reader *reader, const member *file, heed_error *error) {
     held_image *image = reader->spare;
-    image->oversized = file->size > MAX_IMAGE_BYTES;
-    if (!image->oversized)
+    if (file->size <= MAX_IMAGE_BYTES && !stays_unread(reader, file))
         TRY(members_read(reader->members, MAX_IMAGE_BYTES, image->bytes, error));
-    if (!path_is_image(file->name) &&
-        !image_is_known((byte_span){image->bytes->data, image->bytes->size}))
+    if (!is_image(file, (byte_span){image->bytes->data, image->bytes->size}))
         return HEED_OK;
     image->place = path_format("%s", file->place);
-    image->name_start = (size_t)(file->name - file->place);
+    image->target = path_format("%s", file->target ? file->target : "");
+    image->file =
+        (member){image->place.text, image->place.text + (file->name - file->place), file->size,
+                 file->target ? image->target.text : NULL, file->archive_length};
     image->stated_label =
         same_key(file->place, reader->stated_place.text) ? reader->stated_label : NO_LABEL;
-    reader->image_count++;
     return HEED_OK;
 }
 
 /* Reads on to the next image, or to the end, and then holds that. The spare is the one before. */
 static heed_status advance(sample_reader *reader, heed_error *error) {
     held_image *next = reader->spare;
-    next->place.text[0] = '\0';
-    while (!reader->ended && !next->place.text[0]) {
+    next->file.place = NULL;
+    while (!reader->ended && !next->file.place) {
         member file;
         next->bytes->size = 0;
         TRY(members_next(reader->members, &file, error));
@@ -156,7 +125,9 @@ static heed_status advance(sample_reader *reader, heed_error *error) {
             reader->ended = true;
         else if (path_has_suffix(file.name, (const char *[]){".cls", NULL}))
             TRY(take_statement(reader, &file, error));
-        else if (!reader->rules.match || fnmatch(reader->rules.match, file.name, 0) == 0)
+        else if (file.target && !path_is_image(file.name))
+            TRY(links_add(reader->links, &file, NO_LABEL, error));
+        else if (is_wanted(reader, &file))
             TRY(take_image(reader, &file, error));
     }
     reader->spare = reader->held;
@@ -164,24 +135,54 @@ static heed_status advance(sample_reader *reader, heed_error *error) {
     return HEED_OK;
 }
 
+static heed_status give(sample_reader *reader, const member *file, byte_span content, int stated,
+                        sample *found, heed_error *error) {
+    *found = (sample){file->place,
+                      file->name,
+                      content,
+                      file->size,
+                      .oversized = file->size > MAX_IMAGE_BYTES,
+                      .unread = stays_unread(reader, file)};
+    reader->any_given = true;
+    if (labeller_decide(&reader->judge, file->place, stated, &found->label, error) != HEED_OK)
+        return FAIL(error, HEED_BAD_INPUT, "%s: %s", file->place, error->message);
+    return HEED_OK;
+}
+
+/* A link to one image that leads nowhere is given empty, to be skipped and counted. */
+static heed_status next_linked(sample_reader *reader, sample *found, heed_error *error) {
+    for (linked_file linked;;) {
+        TRY(links_next(reader->links, &linked, error));
+        const member *file = &linked.file;
+        if (!file->place)
+            return HEED_OK;
+        if (!is_wanted(reader, file))
+            continue;
+        if (is_image(file, linked.content))
+            return give(reader, file, linked.content, linked.note, found, error);
+        const char *name = path_base(file->name);
+        const bool names_class =
+            !strchr(name, '.') && (starts_with_class_id(name) || is_digits(name));
+        if (file->target && (names_class || path_is_archive(name)))
+            return refuse_link(file, error);
+    }
+}
+
 heed_status samples_next(sample_reader *reader, sample *found, heed_error *error) {
-    if (reader->image_count == 0)
+    *found = (sample){0};
+    while (!reader->ended || reader->held->file.place) {
         TRY(advance(reader, error));
-    if (reader->image_count == 0)
-        return FAIL(error, HEED_BAD_INPUT, "%s: holds no images%s%s", reader->path,
+        const held_image *image = reader->spare;
+        if (image->file.place && image->file.target)
+            TRY(links_add(reader->links, &image->file, image->stated_label, error));
+        else if (image->file.place)
+            return give(reader, &image->file, (byte_span){image->bytes->data, image->bytes->size},
+                        image->stated_label, found, error);
+    }
+    TRY(next_linked(reader, found, error));
+    if (!reader->any_given)
+        return FAIL(error, HEED_BAD_INPUT, "%s: holds no images%s%s", reader->judge.input,
                     reader->rules.match ? " that match " : "",
                     reader->rules.match ? reader->rules.match : "");
-    TRY(advance(reader, error));
-
-    const held_image *image = reader->spare;
-    *found = (sample){0};
-    if (!image->place.text[0])
-        return HEED_OK;
-    *found = (sample){.place = image->place.text,
-                      .name = image->place.text + image->name_start,
-                      .file = {image->bytes->data, image->bytes->size},
-                      .oversized = image->oversized};
-    if (find_label(reader, image, &found->label, error) != HEED_OK)
-        return FAIL(error, HEED_BAD_INPUT, "%s: %s", found->place, error->message);
-    return HEED_OK;
+    return found->place ? HEED_OK : labeller_finish(&reader->judge, error);
 }

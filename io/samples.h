@@ -1,7 +1,4 @@
-/* The labelled images within an input.
- *
- * An image's class comes from a WordNet id in its path, from a WebDataset .cls member beside it, or
- * from a label table. Sources that disagree are an error, and so is an image with none. */
+/* The images within an input, each with its class (io/labelling.h). */
 #ifndef HEED_IO_SAMPLES_H
 #define HEED_IO_SAMPLES_H
 
@@ -11,13 +8,15 @@
 typedef struct {
     const label_table *labels; /* or NULL */
     const char *match;         /* a shell pattern for the members' names, or NULL */
+    bool leave_unread;         /* the caller reads loose files that are images by their names */
 } sample_rules;
 
 /* Valid until the next sample is read. */
 typedef struct {
     const char *place, *name; /* as for a member */
-    byte_span file;           /* left empty if `oversized` */
-    bool oversized;
+    byte_span file;           /* left empty if `oversized` or `unread` */
+    size_t size;              /* as the disk or the archive gives it */
+    bool oversized, unread;
     int label;
 } sample;
 

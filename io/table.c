@@ -106,18 +106,31 @@ static bool is_name_gap(char letter) {
     return letter == ' ' || letter == '_';
 }
 
-/* Case does not matter, and a space does for an underscore. */
-static bool names_match(const char *a, const char *b) {
-    while (*a && (strncasecmp(a, b, 1) == 0 || (is_name_gap(*a) && is_name_gap(*b))))
-        a++, b++;
-    return !*a && !*b;
+/* Case does not matter, and a space does for an underscore. `name` ends at a bar too. */
+static bool names_match(const char *cell, const char *name) {
+    while (*cell && *name != '|' &&
+           (strncasecmp(cell, name, 1) == 0 || (is_name_gap(*cell) && is_name_gap(*name))))
+        cell++, name++;
+    return !*cell && (!*name || *name == '|');
 }
 
-/* The index of the first cell at or after `from` that names the column, or the row's length. */
+static const char *next_alternative(const char *column) {
+    const char *bar = strchr(column, '|');
+    return bar ? bar + 1 : NULL;
+}
+
+/* The index of a cell at or after `from` that has the earliest of the column's names, or the row's
+ * length. */
 static size_t find_column(const table_row *row, const char *column, size_t from) {
-    while (from < row->count && !names_match(row->cells[from], column))
-        from++;
-    return from;
+    for (; column; column = next_alternative(column))
+        for (size_t cell = from; cell < row->count; cell++)
+            if (names_match(row->cells[cell], column))
+                return cell;
+    return row->count;
+}
+
+bool table_column_is(const table *sheet, size_t cell, const char *column) {
+    return find_column(&(table_row){sheet->header->cells + cell, 1}, column, 0) == 0;
 }
 
 static const char *first_missing(const table_row *row, const char *const *columns) {
@@ -137,10 +150,12 @@ static void find_header(table *sheet, const char *const *columns) {
 
 static heed_status check_header(const table *sheet, const char *const *columns, heed_error *error) {
     const table_row *header = sheet->header;
-    for (; *columns; columns++)
-        if (find_column(header, *columns, find_column(header, *columns, 0) + 1) < header->count)
+    for (; *columns; columns++) {
+        const size_t first = find_column(header, *columns, 0);
+        if (find_column(header, header->cells[first], first + 1) < header->count)
             return FAIL(error, HEED_BAD_INPUT, "%s: two columns are named '%s'", sheet->path,
-                        *columns);
+                        header->cells[first]);
+    }
     for (const table_row *row = sheet->rows; row < sheet->rows + sheet->row_count; row++)
         if (row->count > header->count) {
             error_write(error,

@@ -19,13 +19,17 @@ typedef struct {
 
 /* Finds the header that has the NULL-terminated `columns`, in any order and case, below any title.
  * That also settles the separator: comma, semicolon or tab. Without a header, the separator that
- * gives the most cells is used. */
+ * gives the most cells is used. Here and below, a column may have several names, as in
+ * "file|image". */
 heed_status table_read_any(arena *owner, const char *path, const char *const *columns, table *sheet,
                            heed_error *error);
 
 /* The same, but the header must be there. */
 heed_status table_read(arena *owner, const char *path, const char *const *columns, table *sheet,
                        heed_error *error);
+
+/* Whether the header gives the column's name to the cells at this index. */
+bool table_column_is(const table *sheet, size_t cell, const char *column);
 
 /* The cell under a named column; "" if the row or the table lacks it. */
 const char *table_text(const table *sheet, const table_row *row, const char *column);

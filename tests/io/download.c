@@ -22,3 +22,16 @@ Test(download, resumes_after_what_it_has) {
     ASSERT_OK(get("??c", SHA256, "a"));
     cr_assert_str_eq(read_text(scratch("a")), "abc");
 }
+
+Test(download, a_bit_that_flips_later_is_detected) {
+    const heed_runtime runtime = {0};
+    const char *path = scratch_file("a", "abc");
+    ASSERT_OK(download_verify(path, SHA256, &runtime, &test_error));
+    ASSERT_CONTAINS(read_text(scratch("a.checksum")), SHA256);
+    scratch_file("a", "abb");
+    ASSERT_FAILS(download_verify(path, SHA256, &runtime, &test_error), HEED_BAD_INPUT,
+                 "a: damaged");
+    scratch_file("a", "abc");
+    scratch_file("a.checksum", "a damaged note is no reason to refuse the file");
+    ASSERT_OK(download_verify(path, SHA256, &runtime, &test_error));
+}

@@ -8,6 +8,12 @@ static label_table read_labels(const char *path) {
     return labels;
 }
 
+static int label_of(const label_table *labels, const char *place) {
+    int label;
+    ASSERT_OK(labels_find(labels, place, &label, &test_error));
+    return label;
+}
+
 Test(labels, all_four_sources_label_the_official_validation_set_alike) {
     const char *sources[] = {"ILSVRC2012_devkit_t12.tar.gz", "LOC_val_solution.csv",
                              "caffe_val.txt", "imagenet_2012_validation_synset_labels.txt"};
@@ -34,19 +40,68 @@ Test(labels, users_lists_are_read_with_or_without_a_header) {
                            "My labels\n\nfile;label\na b.jpg;0\nc.jpg;7\n"};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         const label_table labels = read_labels(scratch_file("labels.txt", texts[i]));
-        cr_assert_eq(labels_find(&labels, "x.tar/a b.jpg"), 0);
-        cr_assert_eq(labels_find(&labels, "c.jpeg"), 7);
-        cr_assert_eq(labels_find(&labels, "cc.jpeg"), NO_LABEL);
+        cr_assert_eq(label_of(&labels, "x.tar/a b.jpg"), 0);
+        cr_assert_eq(label_of(&labels, "c.jpeg"), 7);
+        cr_assert_eq(label_of(&labels, "cc.jpeg"), NO_LABEL);
     }
 }
 
+Test(labels, tables_give_users_own_folders_and_files_their_classes) {
+    const char *texts[] = {
+        "folder,class\nfish,tench\nPet dogs,golden retriever\ncafé_0.5,n15075141\n",
+        "fish 0\npet dogs/ 207\ncafé_0.5 999\n",
+        "fish;\"tench, Tinca tinca\"\nPet dogs.zip;Golden_Retriever\ncafé_0.5;toilet tissue\n",
+        "Study 2\nFrom 1\tPath\n1\tfish\n208\tpet dogs\n1000\tcafé_0.5\n",
+        "index,File Name,Folder,label,WNID\n1,1.jpg,fish,1,n01440764\n2,1.jpg,pet "
+        "dogs,2,n02099601\n"
+        "3,1.png,café_0.5,3,n15075141\n",
+        "file,category,class\nC:\\\\me\\fish\\1.jpg,wet,0\n.\\pet dogs\\1.jpg,furry,207\n"
+        "café_0.5\\1,soft,999\n"};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        const label_table labels = read_labels(scratch_file("labels.csv", texts[i]));
+        cr_expect_eq(label_of(&labels, "/data/fish/1.jpg"), 0, "%zu", i);
+        cr_expect_eq(label_of(&labels, "all.tar/./pet dogs.zip/1.JPG"), 207, "%zu", i);
+        cr_expect_eq(label_of(&labels, "cafe\xCC\x81_0.5/1.png"), 999, "%zu", i); /* as on macOS */
+        cr_expect_eq(label_of(&labels, "café_0.25/1.png"), NO_LABEL, "%zu", i);
+        cr_expect_eq(label_of(&labels, "practice/1.jpg"), NO_LABEL, "%zu", i);
+    }
+}
+
+Test(labels, the_nearest_folder_counts_and_rows_must_agree) {
+    const label_table labels =
+        read_labels(scratch_file("labels.csv", "pets/,0\npets/dogs/,207\nodd.jpg,5\n1,1\n2,2\n"));
+    cr_assert_eq(label_of(&labels, "pets/dogs/small/a.jpg"), 207);
+    cr_assert_eq(label_of(&labels, "pets/other/a.jpg"), 0);
+    ASSERT_FAILS(labels_find(&labels, "pets/odd.jpg", &(int){0}, &test_error), HEED_BAD_INPUT,
+                 "for 'odd.jpg', but n01440764 for 'pets'");
+    ASSERT_FAILS(labels_find(&labels, "2/1.jpg", &(int){0}, &test_error), HEED_BAD_INPUT,
+                 "end a folder's name with /");
+}
+
+Test(labels, the_checksum_follows_the_meaning_and_is_what_earlier_caches_recorded) {
+    const uint64_t first = read_labels(scratch_file("a", "a/1.jpg 0\nb/1.jpg 1\n")).checksum;
+    cr_assert_neq(read_labels(scratch_file("b", "a/1.jpg 0\nc/1.jpg 1\n")).checksum, first);
+    cr_assert_eq(read_labels(scratch_file("c", "b/1.jpg,goldfish\na/1.jpg,tench\n")).checksum,
+                 first);
+    cr_assert_eq(read_labels(scratch_file("d", "val/B.jpg 1\na.JPEG 0\n")).checksum,
+                 0xdb6abcc11485cb22);
+}
+
 Test(labels, ambiguous_lists_are_refused) {
-    const char *cases[][2] = {{"a.jpg 1\nb.jpg 2\n", "from 0 or from 1"},
-                              {"a.jpg 0\nb.jpg 1000\n", "line 2: label 1000"},
-                              {"490\n361\n", "devkit"},
-                              {"n01440764\nn01440764\n", "has 2 labels without names"},
-                              {"a.jpg 0\na.png 5\n", "two different classes"},
-                              {"a.jpg n01440764\nb.jpg n00000000\n", "unknown class id"}};
+    const char *cases[][2] = {
+        {"a.jpg 1\nb.jpg 2\n", "from 0 or from 1"},
+        {"a.jpg 0\nb.jpg 1000\n", "line 2: label 1000"},
+        {"490\n361\n", "devkit"},
+        {"n01440764\nn01440764\n", "has 2 labels without names"},
+        {"a.jpg 0\nA.jpg 5\n", "two different classes"},
+        {"folder,index\ndogs,207\n", "from 0 or from 1"},
+        {"path,from 1\ndogs,0\n", "label 0 is not from 1 to 1000"},
+        {"n,picture,kind\n0,a.jpg,tench\n", "the row's number"},
+        {"file,label,class\na.jpg,1,tench\n", "line 2: 'tench' is n01440764, but"},
+        {"file,class\na.jpg,\n", "line 2: the class is missing"},
+        {"folder,class\nbirds,crane\n", "line 2: 'crane' could be"},
+        {"folder,class\nfish,trench\n", "line 2: unknown class 'trench'"},
+        {"a.jpg n01440764\nb.jpg n00000000\n", "unknown class id"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         ASSERT_FAILS(labels_read(test_arena, scratch_file("labels.txt", cases[i][0]),
                                  &(label_table){0}, &test_error),

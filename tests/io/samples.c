@@ -2,12 +2,13 @@
 #include "tests/support/support.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Reading does not decode, so a JPEG's first bytes and a letter do for an image. */
 #define MAKE_IMAGE                                                                                 \
     "image() { mkdir -p \"$(dirname \"$1\")\"; printf '\\377\\330\\377%%s' $2 >\"$1\"; }; "
 
-/* Lists each image as its letter and label, in the order of the letters. */
+/* Lists each image as its letter and label, in the order of the letters. An empty one is a ?. */
 static heed_status list(const char *input, sample_rules rules, const char **listing) {
     SCOPED_ARENA(memory);
     sample_reader *reader;
@@ -17,7 +18,9 @@ static heed_status list(const char *input, sample_rules rules, const char **list
         TRY(samples_next(reader, &found, &test_error));
         if (!found.place)
             break;
-        found_by_letter[found.file.data[3]] = text_of("%c%d ", found.file.data[3], found.label);
+        const uint8_t letter = found.file.size > 3 ? found.file.data[3] : '?';
+        const char *earlier = found_by_letter[letter] ? found_by_letter[letter] : "";
+        found_by_letter[letter] = text_of("%s%c%d ", earlier, letter, found.label);
     }
     *listing = "";
     for (size_t letter = 0; letter < COUNT_OF(found_by_letter); letter++)
@@ -52,23 +55,124 @@ Test(samples, every_layout_gives_the_same_images_and_labels) {
              "tar --zstd -cf tree.tar.zst tree; zip -qr tree.zip tree; ln -s tree link;"
              "tar cf web.tar -C web 1.cls 1.jpg 2.jpg 2.json 2.cls 3.jpg 3.cls;"
              "tar cf n01440764.tar -C tree/n01440764 .; tar cf n15075141.tar -C tree/deep/n1* c;"
+             "tar cf 1.tar tree/n0*; tar cf 2.tar tree/deep; cat ?.tar >joined.tar;"
+             "gzip -c ?.tar >joined.tgz;"
+             "tar cjf tree.tar.bz2 tree; zip -q nested.zip tree.tgz; cp -r tree mac; image "
+             "mac/__MACOSX/._b.jpg x;"
              "tar cf official.tar n*.tar; mkdir shards; cp n*.tar shards; cp flat.tar unnamed");
-    const char *inputs[] = {"tree",     "tree/",        "link",        "flat",         "web",
-                            "flat.tar", "tree.tgz",     "tree.tar.xz", "tree.tar.zst", "tree.zip",
-                            "web.tar",  "official.tar", "shards",      "unnamed"};
+    const char *inputs[] = {"tree",         "tree/",      "link",       "flat",
+                            "web",          "flat.tar",   "tree.tgz",   "tree.tar.xz",
+                            "tree.tar.zst", "tree.zip",   "web.tar",    "official.tar",
+                            "shards",       "unnamed",    "joined.tar", "joined.tgz",
+                            "tree.tar.bz2", "nested.zip", "mac"};
     for (size_t i = 0; i < COUNT_OF(inputs); i++)
         expect_listing(inputs[i], (sample_rules){0}, "a0 b0 c999 ");
     expect_listing("tree/n01440764/a.JPEG", (sample_rules){0}, "a0 ");
     expect_listing("tree.tgz", (sample_rules){.match = "*/deep/*"}, "c999 ");
 }
 
+Test(samples, loose_images_can_be_left_for_the_caller_to_read) {
+    shell_ok(MAKE_IMAGE "image n01440764/a.jpg a; image n01440764/b b; cd n0*; tar cf c.tar a.jpg");
+    sample_reader *reader;
+    ASSERT_OK(samples_open(test_arena, scratch("n01440764"), (sample_rules){.leave_unread = true},
+                           &reader, &test_error));
+    for (size_t i = 0; i < 3; i++) {
+        sample found;
+        ASSERT_OK(samples_next(reader, &found, &test_error));
+        cr_assert(found.size == 4 && found.unread == (i == 0) && found.file.size == (i ? 4 : 0));
+    }
+}
+
+Test(samples, kaggles_tree_gives_either_split) {
+    shell_ok(MAKE_IMAGE
+             "mkdir ILSVRC; cd ILSVRC; image Data/CLS-LOC/train/n01440764/n01440764_1.JPEG a;"
+             "image Data/CLS-LOC/val/ILSVRC2012_val_00000001.JPEG b;"
+             "image Data/CLS-LOC/test/ILSVRC2012_test_00000001.JPEG c;"
+             "mkdir -p Annotations/CLS-LOC/train/n01440764;"
+             "echo '<annotation/>' >Annotations/CLS-LOC/train/n01440764/n01440764_1.xml");
+    label_table labels;
+    const char *solution = scratch_file(
+        "solution.csv", "ImageId,PredictionString\nILSVRC2012_val_00000001,n15075141 1 2 3 4\n");
+    ASSERT_OK(labels_read(test_arena, solution, &labels, &test_error));
+    expect_listing("ILSVRC", (sample_rules){.match = "*/train/*"}, "a0 ");
+    expect_listing("ILSVRC", (sample_rules){&labels, "*/val/*"}, "b999 ");
+    expect_refusal("ILSVRC", "--match");
+}
+
+Test(samples, numbered_folders_are_labels_unless_they_could_be_something_else) {
+    shell_ok(
+        MAKE_IMAGE
+        "image v2/0/x.jpeg a; image v2/2/x.jpeg b; image v2/10/x.jpeg c; tar cf v2.tar -C v2 .;"
+        "image imagenetv2-top-images/207/x.jpeg a; image dogs/207/x.jpeg a;"
+        "image anew/0/x.jpg a; image anew/1/x.jpg b; image one/1000/x.jpg a;"
+        "image shards/0/1.jpg a; echo 7 >shards/0/1.cls; cp -r shards lost; image lost/0/2.jpg b;"
+        "mkdir all; cd all; seq 0 999 | xargs mkdir; for n in *; do : >$n/x.jpg; done");
+    expect_listing("v2", (sample_rules){0}, "a0 b2 c10 ");
+    expect_listing("v2.tar", (sample_rules){0}, "a0 b2 c10 ");
+    expect_listing("imagenetv2-top-images", (sample_rules){0}, "a207 ");
+    expect_listing("shards", (sample_rules){0}, "a7 ");
+    expect_listing("all", (sample_rules){0}, shell_ok("LC_ALL=C ls all | xargs printf '?%%s '"));
+    expect_refusal("dogs", "from 0 or from 1");
+    expect_refusal("anew", "numbered anew");
+    expect_refusal("one", "1000, is not a label");
+    expect_refusal("lost", "only a numbered folder");
+
+    label_table labels;
+    ASSERT_OK(labels_read(test_arena, scratch_file("map.csv", "0,goldfish\n1,tench\n"), &labels,
+                          &test_error));
+    expect_listing("anew", (sample_rules){&labels}, "a1 b0 ");
+}
+
+Test(samples, links_within_archives_give_what_they_give_on_the_disk) {
+    shell_ok(
+        MAKE_IMAGE
+        "mkdir tree; cd tree; image pool/a a; image pool/b b; image pool/tissue/c.jpg c;"
+        "mkdir -p set/n01440764; cd set; ln ../pool/a n01440764/hard.jpg; ln -s .. up;"
+        "ln -s ../../pool/b n01440764/soft; ln -s ./soft n01440764/again.jpg;"
+        "ln -s ../pool/tissue n15075141; ln -s ../pool/a 1.jpg; echo 0 >1.cls; cd ../..;"
+        "tar cf before.tar --sort=name -C tree pool set; tar czf after.tgz --sort=name -C tree set "
+        "pool;"
+        "(cd tree; find pool set | sort | zip -qy -@ ../links.zip); tar cf nested.tar after.tgz");
+    const char *inputs[] = {"tree", "before.tar", "after.tgz", "links.zip", "nested.tar"};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++)
+        expect_listing(inputs[i], (sample_rules){.match = "set/*"}, "a0 a0 b0 b0 c999 ");
+}
+
+Test(samples, a_link_that_leads_out_of_its_archive_is_never_passed_over) {
+    shell_ok(MAKE_IMAGE "image n01440764_a.jpg a; ln -s \"$PWD/n01440764_a.jpg\" n01440764_b.jpg;"
+                        "ln -s gone README; ln -s gone n15075141; ln -s gone 1.cls;"
+                        "tar cf image.tar n01440764_* n01440764_a.jpg README;"
+                        "tar cf folder.tar n*; tar cf statement.tar 1.cls");
+    expect_listing("image.tar", (sample_rules){0}, "?0 a0 ");
+    expect_refusal("folder.tar", "n15075141: a link that cannot be followed");
+    expect_refusal("statement.tar", "1.cls: a link that cannot be followed");
+}
+
+Test(samples, an_archive_cut_at_any_byte_is_refused_or_whole) {
+    shell_ok(MAKE_IMAGE
+             "image n01440764_a.jpg a; image n01440764_b.jpg b; tar -b1 -cf a.tar n0*;"
+             "gzip -k a.tar; xz -k a.tar; zstd -q a.tar; bzip2 -k a.tar; zip -q a.zip n0*");
+    const char *inputs[] = {"a.tar", "a.tar.gz", "a.tar.xz", "a.tar.zst", "a.tar.bz2", "a.zip"};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++) {
+        const char *path = scratch(inputs[i]), *listing;
+        expect_listing(inputs[i], (sample_rules){0}, "a0 b0 ");
+        for (long size = strtol(shell_ok("wc -c <%s", path), NULL, 10); size-- > 0;) {
+            cr_assert_eq(truncate(path, size), 0);
+            if (list(inputs[i], (sample_rules){0}, &listing) == HEED_OK)
+                cr_assert_str_eq(listing, "a0 b0 ", "%s at %ld", inputs[i], size);
+        }
+    }
+}
+
 Test(samples, a_truncated_archive_is_never_a_short_success) {
     shell_ok(MAKE_IMAGE "image n01440764_a.jpg a; image n01440764_b.jpg b; tar cf whole.tar n0*;"
                         "head -c 1024 whole.tar >between.tar; head -c 1200 whole.tar >header.tar;"
                         "head -c 1538 whole.tar >content.tar; tar cf inner.tar between.tar;"
-                        "gzip -k whole.tar; head -c 90 whole.tar.gz >cut.tar.gz; : >empty.tar");
-    const char *inputs[] = {"between.tar", "header.tar", "content.tar",
-                            "inner.tar",   "cut.tar.gz", "empty.tar"};
+                        "gzip -k whole.tar; head -c 90 whole.tar.gz >cut.tar.gz; : >empty.tar;"
+                        "cat whole.tar content.tar >joined.tar; cp between.tar zeros.tar; truncate "
+                        "-s 20M zeros.tar");
+    const char *inputs[] = {"between.tar", "header.tar", "content.tar", "inner.tar",
+                            "cut.tar.gz",  "empty.tar",  "joined.tar",  "zeros.tar"};
     for (size_t i = 0; i < COUNT_OF(inputs); i++)
         expect_refusal(inputs[i], "cannot read the archive");
 }

@@ -4,13 +4,16 @@
 #include "io/cache.h"
 #include "io/checksum.h"
 #include "io/classes.h"
+#include "io/devkit.h"
 #include "io/idx.h"
+#include "io/range.h"
 #include "io/resize.h"
 #include "io/safetensors.h"
 #include "io/samples.h"
 #include "io/settings.h"
 #include "io/table.h"
 #include "models/dbm/store.h"
+#include "models/gain/results.h"
 #include "models/gain/task_sets.h"
 
 #undef NDEBUG
@@ -85,10 +88,44 @@ static heed_status read_settings(arena *owner, const char *path, heed_error *err
 static heed_status read_labels(arena *owner, const char *path, heed_error *error) {
     label_table labels;
     TRY(labels_read(owner, path, &labels, error));
-    for (const labelled_name *entry = labels.entries; entry < labels.entries + labels.count;
-         entry++)
-        assert(entry->label >= 0 && entry->label < HEED_CLASS_COUNT &&
-               labels_find(&labels, entry->name) == entry->label);
+    for (size_t i = 0; i < labels.count; i++) {
+        int label;
+        const labelled_name *entry = &labels.entries[i];
+        const file_path place =
+            path_format("%s%s", entry->name, entry->kind == NAMES_FOLDER ? "/x.jpg" : "");
+        assert(entry->label >= 0 && entry->label < HEED_CLASS_COUNT);
+        if (labels_find(&labels, place.text, &label, error) == HEED_OK && labels.count == 1)
+            assert(label == entry->label || label == NO_LABEL);
+    }
+    return HEED_OK;
+}
+
+static heed_status read_devkit_truth(arena *owner, const char *path, heed_error *error) {
+    SCOPED_BUFFER(numbers);
+    TRY(devkit_parse_truth(path, (const char *)content_of(owner, path).data, &numbers, error));
+    for (const int *number = numbers.data; number < (int *)buffer_end(&numbers); number++)
+        assert(*number >= 1 && *number <= HEED_CLASS_COUNT);
+    return HEED_OK;
+}
+
+static heed_status read_results(arena *owner, const char *path, heed_error *error) {
+    result_list results;
+    TRY(results_read(owner, path, &results, error));
+    for (const heed_result *row = results.rows; row < results.rows + results.count; row++)
+        for (heed_test test = 0; test < HEED_TEST_COUNT; test++)
+            assert(!(fabs(accuracy_change(row, test)) > 1));
+    return HEED_OK;
+}
+
+/* A pattern's paths differ, and are no longer than it. */
+static heed_status read_range(arena *owner, const char *path, heed_error *error) {
+    (void)error;
+    const char *pattern = (const char *)content_of(owner, path).data;
+    const size_t count = range_count(pattern);
+    const file_path first = range_path(pattern, 0), last = range_path(pattern, count - 1);
+    if (strlen(pattern) < PATH_MAX && count < SIZE_MAX)
+        assert(count > 0 && strlen(last.text) <= strlen(pattern) &&
+               (count == 1) == (strcmp(first.text, last.text) == 0));
     return HEED_OK;
 }
 
@@ -219,6 +256,9 @@ const parser PARSERS[] = {
     {"settings", read_settings},
     {"labels", read_labels},
     {"task-sets", read_task_sets},
+    {"devkit", read_devkit_truth},
+    {"results", read_results},
+    {"range", read_range},
     {"npy", read_npy},
     {"idx", read_idx},
     {"safetensors", read_safetensors},
