@@ -159,6 +159,8 @@ static heed_status add_bare_row(set_list *list, const table *sheet, const table_
             return FAIL(error, HEED_BAD_INPUT, "%s%s", error->message,
                         row == sheet->rows ? " (a header must name the columns set and classes)"
                                            : "");
+    if (set_size(&set) == 0)
+        return FAIL(error, HEED_BAD_INPUT, "the set has no classes");
     /* The authors' size files start with a single class, which has no similarity and which their
      * paper leaves out. */
     if (set_size(&set) == 1 && fnmatch("size_v*_wnids.csv", path_base(sheet->path), 0) == 0)
