@@ -88,7 +88,11 @@ heed_status heed_fetch(const char *name, heed_path *path, const heed_runtime *ru
     for (const catalogue_entry *entry = CATALOGUE; entry < CATALOGUE + COUNT_OF(CATALOGUE);
          entry++) {
         const file_path file = path_join(folder.text, entry->file);
-        if (strcmp(entry->name, name) == 0 && !path_exists(file.text))
+        if (strcmp(entry->name, name) != 0)
+            continue;
+        if (path_exists(file.text))
+            TRY(download_verify(file.text, entry->digest, runtime, error));
+        else
             TRY(download(entry->url, entry->digest, file.text, runtime, error));
     }
     return HEED_OK;

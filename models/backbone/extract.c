@@ -100,6 +100,8 @@ heed_status extract_into(output_folder *folder, const heed_extract_options *opti
     TRY(inputs_resolve(&scratch, options->inputs, options->input_count, &plan.inputs, error));
     TRY(write_recipe(&scratch, options, &plan, &cache.recipe, error));
     TRY(product_claim(&scratch, folder, &cache, &done, error));
+    if (done)
+        TRY(inputs_vouch(&plan.inputs, folder->path, error));
     *was_current = done != NULL;
     if (!done && folder->policy == FOLDER_PREVIEW)
         return HEED_OK;
