@@ -1,14 +1,22 @@
 #include "models/gain/study/probe.h"
 
 #include "engine/jobs.h"
+#include "io/inputs.h"
 #include "io/samples.h"
 #include "models/backbone/trunk.h"
 #include "models/gain/loss.h"
 
+#include <stdlib.h>
+#include <unistd.h>
+
 enum { COUNTED_BYTES = 1 << 30 };
 
-static heed_status read_rules(arena *owner, const heed_extract_options *data, sample_rules *rules,
-                              heed_error *error) {
+static heed_status read_data(arena *owner, const heed_extract_options *data, input_list *inputs,
+                             sample_rules *rules, heed_error *error) {
+    TRY(inputs_resolve(owner, data->inputs, data->input_count, inputs, error));
+    if (inputs->piped)
+        return FAIL(error, HEED_BAD_ARGUMENT,
+                    "a dry run cannot measure a pipe, which can be read only once");
     label_table *labels = data->labels ? ARENA_NEW(owner, label_table, 1) : NULL;
     TRY(arena_check(owner, error));
     *rules = (sample_rules){labels, data->match};
@@ -39,19 +47,16 @@ heed_status probe_size(const heed_extract_options *data, data_size *size, heed_e
     SCOPED_ARENA(scratch);
     sample_rules rules;
     image_tally tally = {0};
-    double bytes = 0;
-    TRY(read_rules(&scratch, data, &rules, error));
-    for (size_t i = 0; i < data->input_count; i++) {
-        input_summary summary;
-        TRY(input_summarise(data->inputs[i], &summary, error));
-        TRY(tally_input(data->inputs[i], rules, &tally, error));
-        bytes += (double)summary.bytes;
-    }
+    input_list inputs;
+    TRY(read_data(&scratch, data, &inputs, &rules, error));
+    for (size_t i = 0; i < inputs.count && tally.bytes < COUNTED_BYTES; i++)
+        TRY(tally_input(inputs.paths[i], rules, &tally, error));
     *size = (data_size){(double)tally.images, 0};
     for (size_t label = 0; label < HEED_CLASS_COUNT; label++)
         size->classes += tally.seen[label];
     if (tally.bytes >= COUNTED_BYTES)
-        *size = (data_size){size->images * bytes / (double)tally.bytes, HEED_CLASS_COUNT};
+        *size = (data_size){size->images * (double)inputs.bytes / (double)tally.bytes,
+                            HEED_CLASS_COUNT};
     return HEED_OK;
 }
 
@@ -73,8 +78,9 @@ static heed_status take_files(prober *probe, heed_error *error) {
     SCOPED_ARENA(scratch);
     sample_rules rules;
     sample_reader *reader;
-    TRY(read_rules(&scratch, probe->data, &rules, error));
-    TRY(samples_open(&scratch, probe->data->inputs[0], rules, &reader, error));
+    input_list inputs;
+    TRY(read_data(&scratch, probe->data, &inputs, &rules, error));
+    TRY(samples_open(&scratch, inputs.paths[0], rules, &reader, error));
     for (size_t i = 0; i < TRUNK_BATCH; i++) {
         sample found;
         TRY(samples_next(reader, &found, error));
@@ -139,34 +145,71 @@ static heed_status keep_features(arena *owner, prober *probe, heed_error *error)
     return HEED_OK;
 }
 
+/* Includes the mapped weights. */
+static heed_status resident_bytes(double *bytes, heed_error *error) {
+    SCOPED_BUFFER(pages); /* all, and then those that are resident */
+    char *second;
+    TRY(file_read("/proc/self/statm", PATH_MAX, &pages, error));
+    (void)strtod(pages.data, &second);
+    *bytes = strtod(second, NULL) * (double)sysconf(_SC_PAGESIZE);
+    return HEED_OK;
+}
+
+/* Shares out what has become resident since `use->fixed` was read. */
+static heed_status measure_threads(const heed_runtime *runtime, memory_use *use,
+                                   heed_error *error) {
+    TRY(resident_bytes(&use->per_thread, error));
+    use->per_thread = (use->per_thread - use->fixed) / team_size(runtime);
+    return HEED_OK;
+}
+
+static heed_status probe_trunk(arena *owner, prober *probe, const weights_file *weights,
+                               const heed_runtime *runtime, machine_rates *rates,
+                               heed_error *error) {
+    SCOPED_ARENA(scratch);
+    const double start = omp_get_wtime();
+    TRY(trunk_load(&scratch, weights, runtime, &probe->trunk, error));
+    rates->trunk_seconds = omp_get_wtime() - start;
+    TRY(resident_bytes(&rates->extracting.fixed, error));
+    TRY(trunk_workspaces(&scratch, &probe->trunk, (size_t)team_size(runtime), &probe->workspaces,
+                         error));
+    TRY(measure(probe, extract_once, TRUNK_BATCH, runtime, &rates->extracted, error));
+    TRY(keep_features(owner, probe, error));
+    rates->bytes_per_image = (double)probe->batch.features.size / TRUNK_BATCH;
+    return measure_threads(runtime, &rates->extracting, error);
+}
+
+static heed_status probe_head(prober *probe, const weights_file *weights,
+                              const heed_runtime *runtime, machine_rates *rates,
+                              heed_error *error) {
+    SCOPED_ARENA(scratch);
+    const size_t threads = (size_t)team_size(runtime), size = shape_count(probe->batch.shape);
+    const double start = omp_get_wtime();
+    TRY(head_load(&scratch, weights, HEAD_TRAINABLE, runtime, &probe->head, error));
+    rates->head_seconds = omp_get_wtime() - start;
+    TRY(resident_bytes(&rates->training.fixed, error));
+    /* Through convolutions a whole batch would take many seconds, and a part goes as fast. */
+    probe->rows = head_has_stages(&probe->head) ? 3 * STACK_BATCH : HEAD_BATCH;
+    TRY(head_passes(&scratch, &probe->head, threads, &probe->passes, error));
+    TRY(measure(probe, step_once, probe->rows, runtime, &rates->scored, error));
+    probe->gradients = ARENA_NEW(&scratch, float, threads *size);
+    TRY(arena_check(&scratch, error));
+    TRY(measure(probe, step_once, probe->rows, runtime, &rates->trained, error));
+    TRY(measure_threads(runtime, &rates->training, error));
+    const size_t row_bytes =
+        probe->head.stack.mark_words * sizeof(uint64_t) + size * sizeof(float) / STACK_BATCH;
+    rates->training.per_thread += (double)((HEAD_BATCH - probe->rows) * row_bytes);
+    return HEED_OK;
+}
+
 heed_status probe_rates(const heed_extract_options *data, const heed_runtime *runtime,
                         machine_rates *rates, heed_error *error) {
     SCOPED_ARENA(scratch);
-    SCOPED_ARENA(trunk_memory);
-    const size_t threads = (size_t)team_size(runtime);
     prober probe = {.data = data};
     weights_file weights;
     TRY(buffers_create(&scratch, TRUNK_BATCH, &probe.files, error));
     TRY(take_files(&probe, error));
     TRY(weights_open_at(&scratch, data->model, data->place, runtime, &weights, error));
-
-    double start = omp_get_wtime();
-    TRY(trunk_load(&trunk_memory, &weights, runtime, &probe.trunk, error));
-    rates->trunk_seconds = omp_get_wtime() - start;
-    TRY(trunk_workspaces(&trunk_memory, &probe.trunk, threads, &probe.workspaces, error));
-    TRY(measure(&probe, extract_once, TRUNK_BATCH, runtime, &rates->extracted, error));
-    TRY(keep_features(&scratch, &probe, error));
-    rates->bytes_per_image = (double)probe.batch.features.size / TRUNK_BATCH;
-    arena_release(&trunk_memory);
-
-    start = omp_get_wtime();
-    TRY(head_load(&scratch, &weights, HEAD_TRAINABLE, runtime, &probe.head, error));
-    rates->head_seconds = omp_get_wtime() - start;
-    /* Through convolutions a whole batch would take many seconds, and a part goes as fast. */
-    probe.rows = head_has_stages(&probe.head) ? 3 * STACK_BATCH : HEAD_BATCH;
-    TRY(head_passes(&scratch, &probe.head, threads, &probe.passes, error));
-    TRY(measure(&probe, step_once, probe.rows, runtime, &rates->scored, error));
-    probe.gradients = ARENA_NEW(&scratch, float, threads *shape_count(probe.batch.shape));
-    TRY(arena_check(&scratch, error));
-    return measure(&probe, step_once, probe.rows, runtime, &rates->trained, error);
+    TRY(probe_trunk(&scratch, &probe, &weights, runtime, rates, error));
+    return probe_head(&probe, &weights, runtime, rates, error);
 }

@@ -14,11 +14,16 @@ typedef struct {
  * and assumes all 1,000 classes. */
 heed_status probe_size(const heed_extract_options *data, data_size *size, heed_error *error);
 
+typedef struct {
+    double fixed, per_thread; /* in bytes */
+} memory_use;
+
 /* Rates are for the whole team. */
 typedef struct {
     double extracted, scored, trained;  /* images or examples a second */
     double trunk_seconds, head_seconds; /* to load the weights */
     double bytes_per_image;             /* in a cache */
+    memory_use extracting, training;    /* scoring takes less than the second */
 } machine_rates;
 
 /* Runs the first few images through the real trunk and head, on every thread at once. */
