@@ -39,6 +39,32 @@ static void run_output(const operands *on) {
     on->kernels.vector->winograd_output(on->in, CHANNELS, on->in, CHANNELS, &target);
 }
 
+static void run_direct(const operands *on) {
+    const direct_panel panel = {on->in, 1, CHANNELS, .bias = on->in, .out = on->out};
+    direct_pixels pixels;
+    for (size_t i = 0; i < DIRECT_PIXELS; i++) {
+        pixels.sources[i] = on->in + ROOM / 2 + i * CHANNELS;
+        pixels.targets[i] = i * CHANNELS;
+    }
+    on->kernels.vector->direct_tile(&panel, &pixels);
+}
+
+static void run_mark(const operands *on) {
+    uint64_t marks[CHANNELS];
+    on->kernels.vector->mark_positive(on->in, CHANNELS, marks);
+}
+
+static void run_keep(const operands *on) {
+    on->kernels.vector->keep_marked(on->in, CHANNELS, on->sparse.masks, on->out);
+}
+
+static void run_pool(const operands *on) {
+    enum { RUN = CHANNELS * CHANNELS / 4 };
+    const float *pixels[] = {on->in, on->in + RUN, on->in + 2 * RUN, on->in + 3 * RUN};
+    uint64_t marks[CHANNELS];
+    on->kernels.vector->pool_window(pixels, COUNT_OF(pixels), RUN / WORD_BITS, on->out, marks);
+}
+
 static void run_bias_relu(const operands *on) {
     on->kernels.vector->bias_relu(on->out, CHANNELS, CHANNELS, on->in, on->out);
 }
@@ -126,6 +152,7 @@ static heed_status measure_set(bench *suite, heed_isa isa, const operands *on, h
         (double)(sparse_count(on->sparse.masks, ROWS) * kernels->vector->sparse_width);
     const double terms = (double)(sparse_count(on->sparse.masks, ROWS) * WORD_BITS);
     const double row_floats = ROWS * (double)kernels->vector->sparse_width;
+    const double width = (double)kernels->vector->direct_width;
     /* A transform's line of nine takes 36 multiply-adds going in, and 33 coming out. */
     const kernel_case cases[] = {
         {"BLIS microkernel", run_microkernel, 2 * rows * columns * DEPTH, (rows + columns) * DEPTH},
@@ -134,6 +161,11 @@ static heed_status measure_set(bench *suite, heed_isa isa, const operands *on, h
         {"winograd_filters", run_filters, 7.0 * CHANNELS * LINE_FLOATS,
          3.0 * CHANNELS * LINE_FLOATS},
         {"winograd_output", run_output, 2.0 * 16 * 33 * CHANNELS, (81 + 63.0) * CHANNELS},
+        {"direct_tile", run_direct, 2 * DIRECT_PIXELS * width * CHANNELS,
+         (DIRECT_PIXELS + width) * CHANNELS},
+        {"mark_positive", run_mark, CHANNELS * CHANNELS, CHANNELS * CHANNELS},
+        {"keep_marked", run_keep, 0, CHANNELS * CHANNELS},
+        {"pool_window", run_pool, CHANNELS * CHANNELS, CHANNELS * CHANNELS},
         {"bias_relu", run_bias_relu, 2.0 * CHANNELS * CHANNELS, 2.0 * CHANNELS * CHANNELS},
         {"dot", run_dot, 2.0 * CHANNELS * CHANNELS, 2.0 * CHANNELS * CHANNELS},
         {"transpose_rows", run_transpose, 0, rows * DEPTH},

@@ -56,10 +56,11 @@ static void unpack_attended(sparse_vector z, size_t count, const float *gain, fl
 /* top[i] = scale · Σ output[i + k · size]. */
 static void fold_output(const float *output, size_t count, float scale, float *top, size_t size) {
     memset(top, 0, size * sizeof *top);
-    for (size_t start = 0; start < count; start += size)
+    for (size_t start = 0; start < count; start += size) {
 #pragma omp simd
         for (size_t i = 0; i < size; i++)
             top[i] += output[start + i];
+    }
 #pragma omp simd
     for (size_t i = 0; i < size; i++)
         top[i] *= scale;

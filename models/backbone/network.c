@@ -2,10 +2,9 @@
 
 #include <heed/classes.h>
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-
-#define NAME_LAYER(text, ...) snprintf((text), LAYER_NAME_SIZE, __VA_ARGS__)
 
 /* The crops are those of each model's config.json: shares of 0.875 and 0.95. */
 static const network_family VGG = {
@@ -27,6 +26,13 @@ const network_design NETWORKS[] = {
     {"vgg16", "VGG16", &VGG, {2, 2, 3, 3, 3}},
 };
 const size_t NETWORK_COUNT = COUNT_OF(NETWORKS);
+
+PRINTF_LIKE(2) static void set_name(char name[LAYER_NAME_SIZE], const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(name, LAYER_NAME_SIZE, format, arguments);
+    va_end(arguments);
+}
 
 /* A map, and the buffer that holds it. */
 typedef struct {
@@ -58,9 +64,9 @@ static feature_map add_vgg_stage(network_table *table, size_t stage, feature_map
     for (size_t i = 0; i < count; i++) {
         const size_t module = 2 * table->layer_count + stage; /* ReLUs and poolings count too */
         layer_spec *layer = add_layer(table, map, 3, 1, WIDTHS[stage]);
-        NAME_LAYER(layer->names[TIMM], "features.%d", (int)module);
-        NAME_LAYER(layer->names[TORCHVISION], "features.%d", (int)module);
-        NAME_LAYER(layer->names[KERAS], "block%hhu_conv%hhu", (int)stage + 1, (int)i + 1);
+        set_name(layer->names[TIMM], "features.%zu", module);
+        set_name(layer->names[TORCHVISION], "features.%zu", module);
+        set_name(layer->names[KERAS], "block%zu_conv%zu", stage + 1, i + 1);
         layer->paired = map.channels == RGB;
         if (i + 1 == count) {
             layer->out = STAGE_OUT;
@@ -89,8 +95,8 @@ static void add_vgg_classifier(network_table *table, feature_map map) {
 
 static feature_map add_stem(network_table *table, feature_map map) {
     layer_spec *layer = add_layer(table, map, 7, 2, 64);
-    NAME_LAYER(layer->names[TIMM], "conv1");
-    NAME_LAYER(layer->norm, "bn1");
+    set_name(layer->names[TIMM], "conv1");
+    set_name(layer->norm, "bn1");
     layer->out = STAGE_OUT;
     layer->pool_window = 3;
     return output_of(layer);
@@ -98,15 +104,15 @@ static feature_map add_stem(network_table *table, feature_map map) {
 
 /* Every block of a stage adds to STAGE_OUT in place. One that changes the map's shape first
  * projects its input there. */
-static feature_map add_block(network_table *table, int stage, int block, feature_map in) {
+static feature_map add_block(network_table *table, size_t stage, size_t block, feature_map in) {
     const bool bottleneck = table->design->bottlenecks;
     const size_t width = (size_t)32 << stage, outputs = bottleneck ? 4 * width : width;
     const size_t stride = stage > 1 && block == 0 ? 2 : 1;
     const bool projected = in.channels != outputs;
     if (projected) {
         layer_spec *layer = add_layer(table, in, 1, stride, outputs);
-        NAME_LAYER(layer->names[TIMM], "layer%hhu.0.downsample.0", stage);
-        NAME_LAYER(layer->norm, "layer%hhu.0.downsample.1", stage);
+        set_name(layer->names[TIMM], "layer%zu.0.downsample.0", stage);
+        set_name(layer->norm, "layer%zu.0.downsample.1", stage);
         layer->shape.linear = true;
         layer->out = STAGE_OUT;
         layer->slope_addend = in.slot;
@@ -117,8 +123,8 @@ static feature_map add_block(network_table *table, int stage, int block, feature
         layer_spec *layer =
             add_layer(table, map, bottleneck && number != 2 ? 1 : 3, number == strided ? stride : 1,
                       number == count ? outputs : width);
-        NAME_LAYER(layer->names[TIMM], "layer%hhu.%hhu.conv%d", stage, block, number);
-        NAME_LAYER(layer->norm, "layer%hhu.%hhu.bn%d", stage, block, number);
+        set_name(layer->names[TIMM], "layer%zu.%zu.conv%d", stage, block, number);
+        set_name(layer->norm, "layer%zu.%zu.bn%d", stage, block, number);
         if (number == 1 && !projected)
             layer->slope_addend = STAGE_OUT;
         if (number == count) {
@@ -134,13 +140,13 @@ static feature_map add_resnet_stage(network_table *table, size_t stage, feature_
     if (stage == 0)
         return add_stem(table, map);
     for (size_t block = 0; block < table->design->blocks[stage]; block++)
-        map = add_block(table, (int)stage, (int)block, map);
+        map = add_block(table, stage, block, map);
     return map;
 }
 
 static void add_resnet_classifier(network_table *table, feature_map map) {
     map.side = 1;
-    NAME_LAYER(add_layer(table, map, 1, 1, HEED_CLASS_COUNT)->names[TIMM], "fc");
+    set_name(add_layer(table, map, 1, 1, HEED_CLASS_COUNT)->names[TIMM], "fc");
 }
 
 /* Any network */

@@ -8,85 +8,41 @@ against heed's.
 import argparse
 import csv
 import io
-import itertools
 import json
 import os
-import re
-import shutil
 import statistics
 import subprocess
 import sys
-import tarfile
-import time
 import warnings
-from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import heads
 import numpy as np
 import torch
 import trunks
+from backbones import TAGS
 from common import Vgg, crop, normalise
-from numpy.typing import ArrayLike
 from PIL import Image
-from timm.data.imagenet_info import ImageNetInfo
+from places import PLACE_CONTESTS, Backbone
+from venue import HEED, Contestants, Venue, check, rate_of
 
-HEED = Path(__file__).resolve().parents[2] / "build/heed"
 IMAGES, PEER_IMAGES, GAINS = 512, 32, 31
 
-Contestants = dict[str, Callable[[], float]]  # each gives a rate
 Results = dict[str, dict[str, list[float]]]
 
 
-def rate_of(count: int, work: Callable[[], object]) -> float:
-    time.sleep(0.3)  # lets the last contestant's threads stop spinning
-    start = time.perf_counter()
-    work()
-    return count / (time.perf_counter() - start)
+class Contest(Venue):
+    """VGG16 at its last place, against every peer."""
 
-
-def check(name: str, actual: ArrayLike, expected: ArrayLike, tolerance: float) -> None:
-    error = np.linalg.norm(np.subtract(actual, expected)) / np.linalg.norm(expected)
-    if not error <= tolerance:
-        sys.exit(f"{name} differs from heed by {error:.2g}")
-
-
-class Contest:
     def __init__(self, photos: Path, folder: Path, threads: int) -> None:
-        self.folder, self.threads, self.vgg = folder, threads, Vgg()
-        self.ids = sorted(ImageNetInfo("imagenet-1k").label_names())
-        self.files = self.copy_photos(photos)
+        super().__init__(photos, folder, threads)
+        self.vgg, self.files = Vgg(), self.copy_photos(IMAGES)
         trunks.export_models(self.vgg, folder)
-        self.heed("extract", "photos.tar", out="cache")
-        self.heed("export", "cache", out="arrays")
-        features = torch.from_numpy(np.load(folder / "arrays/features.npy"))
-        self.features = features.permute(0, 3, 1, 2).flatten(1)
-        self.labels = torch.from_numpy(np.load(folder / "arrays/labels.npy"))
-
-    def copy_photos(self, photos: Path) -> dict[str, bytes]:
-        """Repeats the photos, which are named by class, to fill two batches."""
-        files = {}
-        with tarfile.open(photos) as source, tarfile.open(self.folder / "photos.tar", "w") as copy:
-            for number, member in zip(range(IMAGES), itertools.cycle(source.getmembers())):
-                name = f"{Path(member.name).name[:9]}_{number:03}.jpg"
-                files[name] = (source.extractfile(member) or io.BytesIO()).read()
-                entry = tarfile.TarInfo(name)
-                entry.size = member.size
-                copy.addfile(entry, io.BytesIO(files[name]))
-        return dict(sorted(files.items()))
-
-    def heed(self, *arguments: str, out: str = "out", threads: int = 0) -> float:
-        """Runs a command afresh, and gives the rate of the stage that it is named after."""
-        shutil.rmtree(self.folder / out, ignore_errors=True)
-        command = [str(HEED), *arguments, "--out", out, "--threads", str(threads or self.threads)]
-        log = subprocess.run(command, cwd=self.folder, check=True, capture_output=True, text=True)
-        return float(re.findall(rf"{arguments[0]}: .* ([\d.]+)/s, done", log.stderr)[0])
-
-    def write_sets(self, name: str, count: int) -> None:
-        classes = " ".join(self.ids[label] for label in self.labels.unique())
-        rows = "".join(f"s{number},{classes}\n" for number in range(count))
-        (self.folder / name).write_text("set,classes\n" + rows)
+        self.features = self.cache_photos()[0].flatten(1)
+        layers = [self.vgg.head[:end](self.features) for end in (0, 2, 5)]
+        densities = [f"{layer.count_nonzero() / layer.numel():.3f}" for layer in layers]
+        print(f"{threads} threads; density of z, fc6 and fc7: {', '.join(densities)}")
 
     def extraction(self) -> Contestants:
         chosen = range(0, IMAGES, IMAGES // PEER_IMAGES)
@@ -185,20 +141,26 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("build/peers"))
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", nargs="+", choices=contests, default=list(contests))
+    names = [*contests, *PLACE_CONTESTS]
+    parser.add_argument("--only", nargs="+", choices=names, default=names)
+    parser.add_argument(
+        "--models", nargs="+", choices=TAGS, default=list(TAGS), help="for the last three contests"
+    )
     options = parser.parse_args()
 
     warnings.simplefilter("ignore")
     torch.set_num_threads(options.threads)
-    options.out.mkdir(parents=True, exist_ok=True)
-    contest = Contest(options.photos, options.out.resolve(), options.threads)
-    layers = [contest.vgg.head[:end](contest.features) for end in (0, 2, 5)]
-    densities = [f"{layer.count_nonzero() / layer.numel():.3f}" for layer in layers]
-    print(f"{options.threads} threads; density of z, fc6 and fc7: {', '.join(densities)}")
+    folder = options.out.resolve()
+    vgg16 = cache(partial(Contest, options.photos, folder, options.threads))
     results: Results = {}
-    for name in options.only:
+    for name in (name for name in contests if name in options.only):
         title, prepare = contests[name]
-        results[name] = run_rounds(title, prepare(contest), options.rounds)
+        results[name] = run_rounds(title, prepare(vgg16()), options.rounds)
+    for model in options.models if PLACE_CONTESTS.keys() & options.only else []:
+        backbone = Backbone(model, options.photos, folder / "backbone", options.threads)
+        for name in (name for name in PLACE_CONTESTS if name in options.only):
+            for title, contestants in PLACE_CONTESTS[name](backbone):
+                results[title] = run_rounds(title, contestants, options.rounds)
     (options.out / "peers.json").write_text(json.dumps(results, indent=1) + "\n")
 
 

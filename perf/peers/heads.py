@@ -1,13 +1,13 @@
-"""VGG2 in PyTorch, on cached features that are already in its own order."""
+"""Heads in PyTorch, on cached features that are already in its own order."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
 from common import KerasAdam, Vgg
 from torch import Tensor, nn
 
-Head = Callable[[Tensor], Tensor]  # (N, 25088) to (N, 1000)
+Head = Callable[[Tensor], Tensor]  # features to (N, 1000)
 BATCH = 256
 
 
@@ -54,8 +54,10 @@ def configurations(vgg: Vgg) -> Iterator[tuple[str, Head]]:
     yield "PyTorch, packed for oneDNN", packed_head(vgg)
 
 
-def train(head: Head, features: Tensor, labels: Tensor, batch: int, epochs: int) -> Tensor:
-    gain = torch.ones(features.shape[1], requires_grad=True)
+def train(
+    head: Head, features: Tensor, labels: Tensor, batch: int, epochs: int, shape: Sequence[int] = ()
+) -> Tensor:
+    gain = torch.ones(shape or features.shape[1:], requires_grad=True)
     adam = KerasAdam(gain, 3e-4)
     for _ in range(epochs):
         for chosen in torch.randperm(len(labels)).split(batch):

@@ -49,7 +49,7 @@ def seed_vgg19(path: Path) -> None:
 
 
 class Network:
-    """Frozen, and cut at any place. Maps are (N, channels, side, side), and channels-last in memory."""
+    """Frozen, and cut at any place. Maps are (N, channels, side, side), stored channels-last."""
 
     def __init__(self, name: str, weights: Path | None = None) -> None:
         self.model = skeleton(name)
