@@ -100,6 +100,8 @@ heed_status dbm_command(int argc, char **argv, heed_error *error) {
         {"data", "Write a data set as NPY", data_command},
         {"train", "Train a model, layer by layer", dbm_train_command},
         {"evaluate", "Score a model over the cycles", dbm_evaluate_command},
+        {"likelihood", "Estimate log Z, and bound the log-probability of images",
+         dbm_likelihood_command},
         {"show", "Draw what each layer holds as attention settles", dbm_show_command},
         {"sample", "Draw what a model generates", sample_command},
         {"filters", "Draw receptive fields", filters_command},

@@ -6,11 +6,18 @@
 
 #include <heed/dbm.h>
 
-extern const char *const DBM_SPLITS[];
+extern const char *const DBM_SPLITS[], *const DBM_INFERENCES[];
 
 // clang-format off
 #define DBM_MNIST_OPTION(target)                                                                   \
     {"mnist", "DIR", "A folder of MNIST's four IDX files (default: fetch them)", .text = (target)}
+
+#define DBM_JOINT_EPOCHS_OPTION(target)                                                            \
+    {"joint-epochs", "N", "Epochs of joint training, after the greedy stage (default 0)",          \
+     .count = (target)}
+
+#define DBM_INFERENCE_OPTION(target)                                                               \
+    {"inference", "NAME", "gibbs or mean-field", .choice = (target), .choices = DBM_INFERENCES}
 
 /* For a heed_dbm_data. */
 #define DBM_SET_OPTIONS(data, count_help)                                                          \
@@ -32,6 +39,6 @@ extern const char *const DBM_SPLITS[];
 heed_status dbm_parse_list(const char *option, const char *text, size_t room, size_t *counts,
                            double *reals, size_t *length, heed_error *error);
 
-command_function dbm_evaluate_command, dbm_show_command, dbm_train_command;
+command_function dbm_evaluate_command, dbm_likelihood_command, dbm_show_command, dbm_train_command;
 
 #endif

@@ -6,11 +6,23 @@ typedef struct {
     const char *sizes, *fields;
 } training_request;
 
+// clang-format off
+#define JOINT_OPTIONS(joint)                                                                       \
+    DBM_JOINT_EPOCHS_OPTION(&(joint).epochs),                                                      \
+    {"joint-batch", "N", "Its examples in an update, and its chains", .count = &(joint).batch},    \
+    {"joint-cycles", "N", "Its cycles of mean field", .count = &(joint).cycles},                   \
+    {"joint-steps", "K", "Its Gibbs cycles in an update", .count = &(joint).steps},                \
+    {"joint-lr", "X", "Its first learning rate", .real = &(joint).rate},                           \
+    {"joint-lr-final", "SHARE", "The share left in its last epoch", .real = &(joint).final_share}, \
+    {"joint-decay", "X", "Its weight decay", .real = &(joint).decay}
+// clang-format on
+
 static invocation parse_training(int argc, char **argv, training_request *request) {
     static const char *const METHODS[] = {"cd", "persistent", NULL};
     static const char *const LAYOUTS[] = {"plain", "plain-2", "rrf", NULL};
     static const char HELP[] =
-        "Train a Deep Boltzmann Machine greedily, an RBM for each layer.\v"
+        "Train a Deep Boltzmann Machine greedily, an RBM for each layer, and then jointly if "
+        "asked.\v"
         "MNIST gets the paper's layers and the study's recipe for it; all other data gets those "
         "for shapes. The learning curve goes beside the model, as CSV. Run the same "
         "command again to resume.\n\n"
@@ -27,6 +39,7 @@ static invocation parse_training(int argc, char **argv, training_request *reques
          .text = &request->sizes},
         {"fields", "N,...", "The side of each layer's fields; 0 for all of the layer below",
          .text = &request->fields},
+        {"no-labels", NULL, "Leave out the label units", .flag = &training->unlabelled},
         {"epochs", "N", "Passes over the data, for each layer", .count = &recipe->epochs},
         {"method", "NAME", "cd or persistent", .choice = &recipe->method, .choices = METHODS},
         {"steps", "K", "Gibbs steps in an update", .count = &recipe->steps},
@@ -39,6 +52,9 @@ static invocation parse_training(int argc, char **argv, training_request *reques
         {"lasso", "X", "L1 decay of the first layer's weights", .real = &recipe->lasso},
         {"spread", "X", "Weights start uniform from -X to X", .real = &recipe->spread},
         {"bias", "X", "The initial bias of every unit (default -4)", .real = &recipe->initial_bias},
+        JOINT_OPTIONS(training->joint),
+        {"from", "MODEL", "Take the greedy stage from a model with the same settings",
+         .text = &training->from},
         SEED_OPTION(&recipe->seed),
         {0},
     };

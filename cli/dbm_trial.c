@@ -23,6 +23,7 @@ typedef struct {
      .flag = &(request).spotlight},                                                                \
     {"strength", "S", "The spotlight's strength", .real = &(request).strength},                    \
     {"radius", "SIGMA", "The spotlight's radius, in pixels", .real = &(request).radius},           \
+    DBM_INFERENCE_OPTION(&(request).trial.inference),                                              \
     SEED_OPTION(&(request).trial.seed)
 // clang-format on
 
@@ -91,5 +92,30 @@ heed_status dbm_show_command(int argc, char **argv, heed_error *error) {
     const bool moving = path_has_suffix(out, (const char *[]){".gif", NULL});
     TRY((moving ? heed_dbm_animate : heed_dbm_show)(&request.trial, out, &call.runtime, error));
     puts(out);
+    return HEED_OK;
+}
+
+heed_status dbm_likelihood_command(int argc, char **argv, heed_error *error) {
+    static const char HELP[] =
+        "Estimate log Z by annealed importance sampling, and bound the log-probability of images.\v"
+        "Prints CSV, in nats, with 95% intervals. The bound is that of mean field at the last of "
+        "the cycles. Too few steps give a bound that is too high: check that more change "
+        "nothing.\n\n"
+        "Example: heed dbm likelihood joint.safetensors --data mnist";
+    heed_dbm_annealing annealing = heed_dbm_annealing_defaults(NULL, NULL);
+    trial_request request = blank_request();
+    request.trial = annealing.trial;
+    const setting options[] = {
+        TRIAL_OPTIONS(request, "Images (default 10000, or all of a file)"),
+        {"runs", "N", "Independent runs of annealing (default 100)", .count = &annealing.runs},
+        {"steps", "N", "Temperatures in each run (default 20000)", .count = &annealing.steps},
+        {0},
+    };
+    const invocation call = command_parse(argc, argv, (command_syntax){"MODEL", HELP, options});
+    heed_dbm_likelihood likelihood;
+    TRY(complete(&request, call.operands[0], error));
+    annealing.trial = request.trial;
+    TRY(heed_dbm_anneal(&annealing, &likelihood, &call.runtime, error));
+    heed_dbm_write_likelihood(stdout, &likelihood);
     return HEED_OK;
 }

@@ -14,6 +14,26 @@ void bits_pack(const bit_matrix *bits, const uint8_t *bytes, size_t columns) {
                 pack_flags(bytes + left, min_size(WORD_BITS, columns - left));
 }
 
+void bits_gather(const bit_matrix *bits, const bit_matrix *source, const uint32_t *order) {
+    for (size_t word = 0; word < source->words; word++)
+        for (size_t row = 0; row < bits->rows; row++)
+            bits_word(bits, word)[row] = bits_word(source, word)[order[row]];
+}
+
+void bits_copy(bit_matrix bits, bit_matrix source) {
+    for (size_t word = 0; word < source.words; word++)
+        memcpy(bits_word(&bits, word), bits_word(&source, word), source.rows * sizeof *bits.masks);
+}
+
+size_t bits_count_differences(const bit_matrix *a, const bit_matrix *b, size_t words) {
+    size_t count = 0;
+    for (size_t word = 0; word < words; word++)
+        for (size_t row = 0; row < a->rows; row++)
+            count +=
+                (size_t)__builtin_popcountll(bits_word(a, word)[row] ^ bits_word(b, word)[row]);
+    return count;
+}
+
 /* Swaps the off-diagonal quarters of the block, then those of each quarter, and so on. */
 static void transpose_block(uint64_t block[WORD_BITS]) {
     uint64_t low = UINT32_MAX;
@@ -44,6 +64,12 @@ index_lists lists_create(arena *owner, size_t rows, size_t words) {
                          .starts = ARENA_NEW(owner, uint32_t, all_words + 1)};
 }
 
+index_lists lists_create_weighted(arena *owner, size_t rows, size_t words) {
+    index_lists lists = lists_create(owner, rows, words);
+    lists.signs = arena_allocate(owner, WORD_BITS * rows * words + LIST_SLACK, sizeof(float));
+    return lists;
+}
+
 void lists_fill(const kernel_set *kernels, index_lists *lists, const bit_matrix *bits) {
     lists->rows = bits->rows;
     lists->words = bits->words;
@@ -51,9 +77,7 @@ void lists_fill(const kernel_set *kernels, index_lists *lists, const bit_matrix 
 }
 
 change_log changes_create(arena *owner, size_t rows, size_t words) {
-    change_log log = {bits_create(owner, rows, words), lists_create(owner, rows, words)};
-    log.lists.signs = ARENA_NEW(owner, float, WORD_BITS *rows *words + LIST_SLACK);
-    return log;
+    return (change_log){bits_create(owner, rows, words), lists_create_weighted(owner, rows, words)};
 }
 
 void changes_note(const kernel_set *kernels, change_log *log, const bit_matrix *bits) {

@@ -38,11 +38,23 @@ bit_matrix bits_create(arena *owner, size_t rows, size_t words);
 /* Sets every row's first words from bytes (rows, columns), each 0 or 1. */
 void bits_pack(const bit_matrix *bits, const uint8_t *bytes, size_t columns);
 
+/* Sets the first words of each row i to those of row order[i] of `source`. */
+void bits_gather(const bit_matrix *bits, const bit_matrix *source, const uint32_t *order);
+
+/* Copies every row of `source` to the first rows of `bits`. */
+void bits_copy(bit_matrix bits, bit_matrix source);
+
+/* How many bits differ in the first `words` words of two matrices with as many rows. */
+size_t bits_count_differences(const bit_matrix *a, const bit_matrix *b, size_t words);
+
 /* turned (64, rows) = the transpose of one word of `bits`. */
 void bits_transpose_word(const bit_matrix *bits, size_t word, bit_matrix *turned);
 
 /* Room for the lists of a matrix of at most this size. Check the arena before use. */
 index_lists lists_create(arena *owner, size_t rows, size_t words);
+
+/* The same, with a factor beside each column. */
+index_lists lists_create_weighted(arena *owner, size_t rows, size_t words);
 
 void lists_fill(const kernel_set *kernels, index_lists *lists, const bit_matrix *bits);
 

@@ -90,7 +90,10 @@ static void binary_multiply(const index_lists *in, band weights, word_rows start
     do {
         const band slab = {weights.weights, weights.first,
                            min_size(weights.first + SLAB_WORDS, weights.end)};
-        multiply_rows(*in, ADD, slab, start, out);
+        if (in->signs)
+            multiply_rows(*in, AS_LISTED, slab, start, out);
+        else
+            multiply_rows(*in, ADD, slab, start, out);
         weights.weights += (slab.end - slab.first) * WORD_BITS * WORD_BITS;
         weights.first = slab.end;
         start = out;

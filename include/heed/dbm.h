@@ -21,8 +21,9 @@ enum { HEED_DBM_MAX_LAYERS = 16, HEED_DBM_MAX_CHECKPOINTS = 16 };
 typedef enum { HEED_DBM_TEST, HEED_DBM_VALIDATION, HEED_DBM_TRAIN } heed_dbm_split;
 
 typedef struct {
-    /* shapes, multi-shapes, shapes-clutter, mnist or mnist-clutter; or else the path of binary
-     * images (NPY), of grey images (IDX), or of a folder that heed_dbm_write_data wrote. */
+    /* shapes, multi-shapes, shapes-clutter, mnist, mnist-sampled or mnist-clutter; or else the path
+     * of binary images (NPY), of grey images (IDX), or of a folder that heed_dbm_write_data wrote.
+     */
     const char *source;
     const char *labels; /* NPY or IDX, for a file of images; may be NULL */
     const char *mnist;  /* a folder of MNIST's four IDX files; NULL to fetch them */
@@ -62,19 +63,34 @@ typedef struct {
     size_t sizes[HEED_DBM_MAX_LAYERS], fields[HEED_DBM_MAX_LAYERS];
 } heed_dbm_layers;
 
+/* How all layers are trained together, after the greedy stage. */
+typedef struct {
+    size_t epochs; /* 0 for no joint training */
+    size_t batch;  /* examples in an update, and persistent chains */
+    size_t cycles; /* of mean field, on each example */
+    size_t steps;  /* cycles of Gibbs sampling that the chains take in each update */
+    double rate, final_share, decay; /* as in heed_dbm_recipe */
+} heed_dbm_joint;
+
 typedef struct {
     heed_dbm_data data;
     heed_dbm_layers layers;
     heed_dbm_recipe recipe;
     const char *out;
+    heed_dbm_joint joint;
+    /* NULL, or the model that the same settings made without joint training. It saves repeating the
+     * greedy stage, and changes no bit of the result. */
+    const char *from;
+    bool unlabelled; /* leaves out the label units, though the data has labels */
 } heed_dbm_training;
 
 /* The paper's layers and the study's recipe: those for MNIST if `source` names it, and otherwise
  * those for shapes. */
 heed_dbm_training heed_dbm_training_defaults(const char *source, heed_dbm_architecture layout);
 
-/* Trains layer by layer, and writes the model, with its learning curve beside it. An unfinished
- * run resumes, a finished one is skipped, and a model made with other settings is refused. */
+/* Trains layer by layer and then jointly, and writes the model, with its learning curve beside it.
+ * An unfinished run resumes, a finished one is skipped, and a model made with other settings is
+ * refused. */
 heed_status heed_dbm_train(const heed_dbm_training *training, const heed_runtime *runtime,
                            heed_error *error);
 
@@ -91,6 +107,9 @@ typedef struct {
 #define HEED_DBM_SPOTLIGHT_STRENGTH 16.0
 #define HEED_DBM_SPOTLIGHT_RADIUS 12.0
 
+/* A unit's state is either drawn, or is its probability of being on. */
+typedef enum { HEED_DBM_GIBBS, HEED_DBM_MEAN_FIELD } heed_dbm_inference;
+
 /* A run of the model on clamped images, and the cycles at which to look. 0 is the sweep. */
 typedef struct {
     const char *model;
@@ -98,9 +117,10 @@ typedef struct {
     heed_dbm_attention attention;
     size_t cycles[HEED_DBM_MAX_CHECKPOINTS], cycle_count; /* ascending */
     uint64_t seed;
+    heed_dbm_inference inference;
 } heed_dbm_trial;
 
-/* The test split, at 0, 10 and 50 cycles, with no attention mechanism. */
+/* The test split, at 0, 10 and 50 cycles of Gibbs sampling, with no attention mechanism. */
 heed_dbm_trial heed_dbm_trial_defaults(const char *model, const char *source);
 
 /* A mean over images, with its 95% interval. */
@@ -128,6 +148,30 @@ heed_status heed_dbm_evaluate(const heed_dbm_trial *trial, heed_dbm_scores *scor
 
 /* Writes a header, and a row of CSV for each score. The caller checks the stream. */
 void heed_dbm_write_scores(FILE *stream, const heed_dbm_scores *scores, size_t count);
+
+typedef struct {
+    heed_dbm_trial trial; /* by mean field, with no attention mechanism; its last cycle counts */
+    size_t runs, steps;   /* of annealing: independent chains, and the temperatures of each */
+} heed_dbm_annealing;
+
+heed_dbm_annealing heed_dbm_annealing_defaults(const char *model, const char *source);
+
+/* In nats. */
+typedef struct {
+    heed_dbm_estimate log_z;
+    double effective_runs; /* how many runs of equal weight the estimate is worth */
+    /* The mean over images of a lower bound on log p(image), given log Z. Any label is summed out.
+     * The interval covers the doubt about both log Z and that mean. */
+    heed_dbm_estimate bound;
+    size_t images;
+} heed_dbm_likelihood;
+
+/* Estimates log Z by annealed importance sampling, and bounds the images' log-probability. */
+heed_status heed_dbm_anneal(const heed_dbm_annealing *annealing, heed_dbm_likelihood *likelihood,
+                            const heed_runtime *runtime, heed_error *error);
+
+/* Writes a header and one row of CSV. The caller checks the stream. */
+void heed_dbm_write_likelihood(FILE *stream, const heed_dbm_likelihood *likelihood);
 
 enum { HEED_DBM_MAX_TILES = 4096 };
 

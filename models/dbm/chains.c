@@ -1,102 +1,77 @@
 #include "models/dbm/chains.h"
 
-#include "engine/jobs.h"
+#include "models/dbm/draw.h"
 
 #include <math.h>
 #include <string.h>
 
-static bool is_spotlit(const dbm_model *model, size_t level) {
-    return level >= 1 && level <= min_size(DBM_SPOTLIT_LAYERS, model->depth) &&
-           model->layers[1].field && model->layers[level].field;
-}
+static const float USUAL_TOLERANCE = 0x1p-16f;
 
-heed_status dbm_network_create(arena *owner, const dbm_model *model, heed_isa isa,
-                               dbm_network *network, heed_error *error) {
-    network->model = model;
-    TRY(kernels_open(owner, isa, &network->kernels, error));
-    for (size_t level = 1; level <= model->depth; level++)
-        TRY(dbm_link_create(owner, &network->kernels, model, level, &network->links[level], error));
-    for (size_t level = 1; is_spotlit(model, level); level++) {
-        dbm_point *centres = network->centres[level] =
-            ARENA_NEW(owner, dbm_point, round_up(dbm_units(model, level), WORD_BITS));
-        TRY(arena_check(owner, error));
-        for (size_t unit = 0; unit < dbm_units(model, level); unit++)
-            centres[unit] = dbm_field_centre(model, level, unit);
-    }
-    return HEED_OK;
-}
-
-heed_status dbm_check_attention(const dbm_model *model, const heed_dbm_attention *attention,
-                                heed_error *error) {
-    static const double LIMIT = 1000;
-    if (attention->zeta_count >= model->depth)
-        return FAIL(error, HEED_BAD_ARGUMENT,
-                    "%zu values of zeta are too many: this model has %zu layers below its top one",
-                    attention->zeta_count, model->depth - 1);
-    for (size_t i = 0; i < attention->zeta_count; i++)
-        if (!(attention->zetas[i] >= 1 && attention->zetas[i] <= LIMIT))
-            return FAIL(error, HEED_BAD_ARGUMENT, "zeta must be from 1 to %g", LIMIT);
-    if (attention->spotlight_strength == 0)
-        return HEED_OK;
-    if (!(attention->spotlight_strength > 0 && attention->spotlight_strength <= LIMIT &&
-          attention->spotlight_radius >= 1 / LIMIT))
-        return FAIL(error, HEED_BAD_ARGUMENT,
-                    "a spotlight needs a strength from 0 to %g and a positive radius", LIMIT);
-    if (!is_spotlit(model, 1))
-        return FAIL(error, HEED_BAD_ARGUMENT,
-                    "a spotlight needs receptive fields, and this model has none");
-    return HEED_OK;
-}
-
-dbm_chains dbm_chains_create(arena *owner, const dbm_network *network,
-                             const heed_dbm_attention *attention, size_t room, uint64_t seed) {
-    const dbm_model *model = network->model;
-    const dbm_link *links = network->links;
-    const size_t word_floats = room * WORD_BITS;
-    dbm_chains chains = {network, *attention, seed, room,
-                         .total = ARENA_NEW(owner, float, word_floats)};
-    for (size_t level = 0; level <= model->depth; level++) {
-        const size_t words =
-            level < model->depth ? links[level + 1].lower_words : links[level].upper_words;
+dbm_chains dbm_chains_create(arena *owner, const dbm_network *network, const dbm_dynamics *dynamics,
+                             size_t room) {
+    const size_t depth = network->model->depth;
+    dbm_chains chains = {network, *dynamics, .tolerance = USUAL_TOLERANCE, .room = room,
+                         .total = ARENA_NEW(owner, float, WORD_BITS *room)};
+    for (size_t level = 0; level <= depth; level++) {
+        const size_t words = dbm_words(network, level);
         chains.states[level] = bits_create(owner, room, words);
-        chains.lists[level] = lists_create(owner, room, words);
+        chains.lists[level] =
+            (dbm_has_means(&chains) ? lists_create_weighted : lists_create)(owner, room, words);
         chains.changes[level] = changes_create(owner, room, words);
-        chains.bottom_up[level] = ARENA_NEW(owner, float, level > 0 ? words * word_floats : 0);
-        chains.top_down[level] =
-            ARENA_NEW(owner, float, level < model->depth ? words * word_floats : 0);
-        if (attention->spotlight_strength > 0 && is_spotlit(model, level))
-            chains.spotlit[level] = ARENA_NEW(owner, float, words *word_floats);
+        chains.bottom_up[level] = graded_create(owner, room, level > 0 ? words : 0);
+        chains.top_down[level] = graded_create(owner, room, level < depth ? words : 0);
+        if (dbm_has_means(&chains)) {
+            chains.means[level] = graded_create(owner, room, words);
+            chains.earlier_means[level] = graded_create(owner, room, words);
+        }
+        if (dynamics->attention.spotlight_strength > 0 && network->centres[level])
+            chains.spotlit[level] = graded_create(owner, room, words);
     }
     return chains;
-}
-
-/* Each cycle fetches all weights from the shared cache once for a block, so large blocks pay. */
-size_t dbm_block_size(const heed_runtime *runtime, size_t count) {
-    enum { LARGEST = 256 };
-    const size_t threads = (size_t)team_size(runtime);
-    return divide_up(count, round_up(divide_up(count, LARGEST), threads));
 }
 
 void dbm_chains_select(dbm_chains *chains, size_t first, size_t count) {
     chains->first = first;
     for (size_t level = 0; level <= chains->network->model->depth; level++)
-        chains->states[level].rows = count;
+        chains->states[level].rows = chains->means[level].rows = count;
 }
 
-static word_rows word_of(const dbm_chains *chains, float *inputs, size_t word) {
-    return (word_rows){inputs + word * chains->room * WORD_BITS, WORD_BITS};
+void dbm_chains_clamp(dbm_chains *chains, const bit_matrix *images, const uint8_t *labels,
+                      const uint32_t *order) {
+    const bit_matrix *beside = &chains->states[chains->network->model->depth - 1];
+    bits_gather(&chains->states[0], images, order);
+    chains->labels_given = labels != NULL;
+    for (size_t row = 0; labels && row < beside->rows; row++)
+        bits_word(beside, beside->words - 1)[row] = 1ULL << labels[order[row]];
+}
+
+float dbm_chains_activity(const dbm_chains *chains, size_t row) {
+    const dbm_model *model = chains->network->model;
+    float on = 0, units = 0;
+    for (size_t level = 1; level <= model->depth; level++) {
+        const index_lists *lists = &chains->lists[level];
+        const uint32_t *starts = lists->starts + row * lists->words;
+        for (size_t i = starts[0]; i < starts[words_for(dbm_units(model, level))]; i++)
+            on += lists->signs ? lists->signs[i] : 1;
+        units += (float)dbm_units(model, level);
+    }
+    return on / units;
+}
+
+static word_rows word_of(const graded_matrix *inputs, size_t word) {
+    return (word_rows){graded_word(inputs, word), WORD_BITS};
 }
 
 void dbm_chains_aim(dbm_chains *chains, size_t row, dbm_point target) {
-    const float strength = (float)chains->attention.spotlight_strength;
-    const float spread = (float)(2 * pow(chains->attention.spotlight_radius, 2));
-    for (size_t level = 1; level <= DBM_SPOTLIT_LAYERS && chains->spotlit[level]; level++) {
+    const heed_dbm_attention *attention = &chains->dynamics.attention;
+    const float strength = (float)attention->spotlight_strength;
+    const float spread = (float)(2 * pow(attention->spotlight_radius, 2));
+    for (size_t level = 1; chains->spotlit[level].values; level++) {
         const dbm_link *link = &chains->network->links[level];
         for (size_t unit = 0; unit < link->upper_words * WORD_BITS; unit++) {
             const dbm_point centre = chains->network->centres[level][unit];
             const float dy = centre.y - target.y, dx = centre.x - target.x;
-            float *inputs = word_of(chains, chains->spotlit[level], unit / WORD_BITS).data;
-            inputs[row * WORD_BITS + unit % WORD_BITS] =
+            *graded_at(&chains->spotlit[level], row, unit) =
                 link->up_bias[unit] - strength * (1 - expf(-(dy * dy + dx * dx) / spread));
         }
     }
@@ -106,15 +81,15 @@ void dbm_chains_bottom_up(const dbm_chains *chains, size_t level, size_t word, w
     const kernel_set *kernels = &chains->network->kernels;
     const dbm_link *link = &chains->network->links[level];
     const index_lists *below = &chains->lists[level - 1];
-    if (level <= DBM_SPOTLIT_LAYERS && chains->spotlit[level])
+    if (chains->spotlit[level].values)
         kernels->vector->binary_multiply(below, link->up[word],
-                                         word_of(chains, chains->spotlit[level], word), out);
+                                         word_of(&chains->spotlit[level], word), out);
     else
         dbm_link_up(kernels, link, below, word, out);
 }
 
 static dbm_draw draw_of(const dbm_chains *chains, size_t level) {
-    return (dbm_draw){chains->seed, "dbm inference", chains->cycle, level, chains->first};
+    return (dbm_draw){chains->dynamics.seed, "dbm inference", chains->cycle, level, chains->first};
 }
 
 /* Whether a cycle sums its inputs anew, which also keeps rounding errors from building up. */
@@ -124,8 +99,7 @@ static bool is_fresh(size_t cycle) {
 }
 
 static bool has_labels(const dbm_chains *chains, size_t level) {
-    const dbm_model *model = chains->network->model;
-    return model->classes && level + 1 == model->depth;
+    return dbm_holds_labels(chains->network, level, chains->states[level].words - 1);
 }
 
 static bool is_fixed(const dbm_chains *chains, size_t level) {
@@ -134,7 +108,7 @@ static bool is_fixed(const dbm_chains *chains, size_t level) {
 
 static const float *update_bottom_up(const dbm_chains *chains, size_t level, size_t word) {
     const dbm_network *network = chains->network;
-    const word_rows inputs = word_of(chains, chains->bottom_up[level], word);
+    const word_rows inputs = word_of(&chains->bottom_up[level], word);
     if (chains->cycle > 0 && is_fixed(chains, level - 1))
         return inputs.data;
     if (is_fresh(chains->cycle))
@@ -148,7 +122,7 @@ static const float *update_bottom_up(const dbm_chains *chains, size_t level, siz
 static const float *update_top_down(const dbm_chains *chains, size_t level, size_t word) {
     const kernel_set *kernels = &chains->network->kernels;
     const dbm_link *link = &chains->network->links[level + 1];
-    const word_rows inputs = word_of(chains, chains->top_down[level], word);
+    const word_rows inputs = word_of(&chains->top_down[level], word);
     if (is_fresh(chains->cycle))
         dbm_link_down(kernels, link, &chains->lists[level + 1], word, inputs);
     else
@@ -157,50 +131,84 @@ static const float *update_top_down(const dbm_chains *chains, size_t level, size
     return inputs.data;
 }
 
-static void sample_units(const dbm_chains *chains, size_t level) {
-    const kernel_set *kernels = &chains->network->kernels;
-    const dbm_model *model = chains->network->model;
-    const heed_dbm_attention *attention = &chains->attention;
-    const size_t count = chains->states[level].rows * WORD_BITS;
-    const bool suppressed = level >= 1 && level <= attention->zeta_count;
-    const float zeta = suppressed ? (float)attention->zetas[level - 1] : 1;
-    for (size_t word = 0; word < words_for(dbm_units(model, level)); word++) {
-        if (level == chains->floor)
-            memcpy(chains->total, update_top_down(chains, level, word), count * sizeof(float));
-        else if (level == model->depth || chains->cycle == 0)
-            memcpy(chains->total, update_bottom_up(chains, level, word), count * sizeof(float));
-        else
-            kernels->vector->add_suppressed(update_bottom_up(chains, level, word),
-                                            update_top_down(chains, level, word), zeta, count,
-                                            chains->total);
-        dbm_draw_units(kernels, draw_of(chains, level), chains->total, word,
-                       &chains->states[level]);
+/* Leaves a word's whole input in `total`. */
+static void sum_inputs(const dbm_chains *chains, size_t level, size_t word) {
+    const dbm_network *network = chains->network;
+    const heed_dbm_attention *attention = &chains->dynamics.attention;
+    const size_t count = dbm_chains_count(chains) * WORD_BITS;
+    if (level == chains->floor || dbm_holds_labels(network, level, word)) {
+        memcpy(chains->total, update_top_down(chains, level, word), count * sizeof(float));
+    } else if (level == network->model->depth || chains->cycle == 0) {
+        memcpy(chains->total, update_bottom_up(chains, level, word), count * sizeof(float));
+    } else {
+        const float zeta = level <= attention->zeta_count ? (float)attention->zetas[level - 1] : 1;
+        network->kernels.vector->add_suppressed(update_bottom_up(chains, level, word),
+                                                update_top_down(chains, level, word), zeta, count,
+                                                chains->total);
     }
 }
 
-/* In the sweep no label is on. */
-static void sample_labels(const dbm_chains *chains, size_t level) {
+static void temper(float *restrict inputs, size_t rows, const float *restrict base, float beta) {
+    for (size_t row = 0; row < rows; row++, inputs += WORD_BITS)
+        for (size_t bit = 0; bit < WORD_BITS; bit++)
+            inputs[bit] = beta * inputs[bit] + (1 - beta) * base[bit];
+}
+
+/* Leaves the word's probabilities in `total`. */
+static void draw_word(const dbm_chains *chains, size_t level, size_t word) {
+    const dbm_network *network = chains->network;
     const bit_matrix *states = &chains->states[level];
-    if (chains->cycle == 0)
-        memset(bits_word(states, states->words - 1), 0, states->rows * sizeof *states->masks);
+    sum_inputs(chains, level, word);
+    if (chains->tempering.base)
+        temper(chains->total, states->rows, graded_word(&chains->tempering.base[level], word),
+               chains->tempering.beta);
+    if (dbm_holds_labels(network, level, word))
+        dbm_draw_labels(draw_of(chains, level), chains->total, network->model->classes, states);
     else
-        dbm_draw_labels(draw_of(chains, level), update_top_down(chains, level, states->words - 1),
-                        chains->network->model->classes, states);
+        dbm_draw_units(&network->kernels, draw_of(chains, level), chains->total, word, states);
+}
+
+static bool is_clamped(const dbm_chains *chains, size_t level, size_t word) {
+    return dbm_holds_labels(chains->network, level, word) ? chains->labels_given
+                                                          : level == 0 && chains->clamped;
+}
+
+/* The sweep starts each word that is not clamped from silence. */
+static void reset_word(const dbm_chains *chains, size_t level, size_t word) {
+    const bit_matrix *states = &chains->states[level];
+    if (!is_clamped(chains, level, word))
+        memset(bits_word(states, word), 0, states->rows * sizeof *states->masks);
+    if (dbm_has_means(chains))
+        graded_unpack(&chains->means[level], word, states);
 }
 
 static void list_states(dbm_chains *chains, size_t level) {
-    lists_fill(&chains->network->kernels, &chains->lists[level], &chains->states[level]);
+    if (dbm_has_means(chains))
+        graded_list(&chains->lists[level], &chains->means[level]);
+    else
+        lists_fill(&chains->network->kernels, &chains->lists[level], &chains->states[level]);
 }
 
 static void note_changes(dbm_chains *chains, size_t level) {
-    changes_note(&chains->network->kernels, &chains->changes[level], &chains->states[level]);
+    if (dbm_has_means(chains))
+        graded_list_changes(&chains->changes[level].lists, &chains->means[level],
+                            &chains->earlier_means[level]);
+    else
+        changes_note(&chains->network->kernels, &chains->changes[level], &chains->states[level]);
 }
 
-static void sample_layer(dbm_chains *chains, size_t level) {
-    if (level > 0 || !chains->clamped)
-        sample_units(chains, level);
-    if (has_labels(chains, level))
-        sample_labels(chains, level);
+static void update_layer(dbm_chains *chains, size_t level) {
+    const bool sweeping = chains->cycle == 0;
+    for (size_t word = 0; word < chains->states[level].words; word++) {
+        if (sweeping)
+            reset_word(chains, level, word);
+        if (is_clamped(chains, level, word) ||
+            (sweeping && dbm_holds_labels(chains->network, level, word)))
+            continue;
+        draw_word(chains, level, word);
+        if (dbm_has_means(chains))
+            graded_follow(&chains->means[level], word, chains->total, chains->tolerance);
+    }
     if (is_fresh(chains->cycle))
         list_states(chains, level);
 }
@@ -210,7 +218,7 @@ void dbm_chains_sweep(dbm_chains *chains, size_t top) {
     chains->clamped = true;
     chains->floor = 0;
     for (size_t level = 0; level <= top; level++)
-        sample_layer(chains, level);
+        update_layer(chains, level);
 }
 
 void dbm_chains_release(dbm_chains *chains, size_t floor) {
@@ -222,10 +230,10 @@ void dbm_chains_release(dbm_chains *chains, size_t floor) {
 }
 
 /* Each layer's changes reach both neighbours in the next half cycle, and so count once. */
-static void sample_alternate_layers(dbm_chains *chains, size_t first) {
+static void update_alternate_layers(dbm_chains *chains, size_t first) {
     for (size_t level = first; level <= chains->network->model->depth; level += 2)
         if (!is_fixed(chains, level)) {
-            sample_layer(chains, level);
+            update_layer(chains, level);
             note_changes(chains, level);
         }
 }
@@ -236,8 +244,8 @@ void dbm_chains_run(dbm_chains *chains, size_t cycle) {
         note_changes(chains, level); /* the first cycle's changes are from the sweep's states */
     while (chains->cycle < cycle) {
         chains->cycle++;
-        sample_alternate_layers(chains, 1);
-        sample_alternate_layers(chains, 0);
+        update_alternate_layers(chains, 1);
+        update_alternate_layers(chains, 0);
         const bool needs_lists = chains->cycle == cycle || is_fresh(chains->cycle + 1);
         for (size_t level = 0; needs_lists && level <= depth; level++)
             list_states(chains, level);

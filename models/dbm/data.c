@@ -15,6 +15,7 @@ typedef struct {
     const char *name;
     size_t shapes; /* in each image; 0 for MNIST */
     size_t clutter;
+    bool sampled; /* whether grey pixels are drawn, and not thresholded */
 } named_set;
 
 static const named_set SETS[] = {
@@ -22,6 +23,7 @@ static const named_set SETS[] = {
     {"multi-shapes", 3},
     {"shapes-clutter", 1, DBM_SHAPES_CLUTTER},
     {"mnist", 0},
+    {"mnist-sampled", 0, .sampled = true},
     {"mnist-clutter", 0, DBM_MNIST_CLUTTER},
 };
 
@@ -72,7 +74,7 @@ heed_status dbm_data_open(arena *owner, const heed_dbm_data *options, const heed
         data->per_image = set->shapes;
         TRY(dbm_draw_shapes(owner, options, data, error));
     } else {
-        TRY(set ? dbm_read_mnist(owner, options, runtime, data, error)
+        TRY(set ? dbm_read_mnist(owner, options, set->sampled, runtime, data, error)
                 : dbm_read_files(owner, options, data, error));
         if (counted && options->count > data->count)
             return FAIL(error, HEED_BAD_INPUT, "%s: has %zu images, fewer than the %zu asked for",

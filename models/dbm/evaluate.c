@@ -3,18 +3,12 @@
 #include "models/dbm/machine.h"
 #include "models/dbm/score.h"
 
-heed_dbm_trial heed_dbm_trial_defaults(const char *model, const char *source) {
-    return (heed_dbm_trial){model, heed_dbm_data_defaults(source, HEED_DBM_TEST),
-                            .cycles = {0, 10, 50}, .cycle_count = 3};
-}
-
 heed_status heed_dbm_evaluate(const heed_dbm_trial *trial, heed_dbm_scores *scores,
                               const heed_runtime *runtime, heed_error *error) {
     SCOPED_ARENA(scratch);
     dbm_machine *machine;
     dbm_data data;
-    TRY(dbm_machine_open(&scratch, trial->model, 0, runtime, &machine, error));
-    TRY(dbm_data_open_for(&scratch, &machine->model, &trial->data, runtime, &data, error));
+    TRY(dbm_trial_open(&scratch, trial, runtime, &machine, &data, error));
     return dbm_score(&machine->decoder, &data, trial, machine->model.depth, runtime, scores, error);
 }
 

@@ -1,5 +1,6 @@
 #include "models/dbm/files.h"
 
+#include "engine/random.h"
 #include "io/idx.h"
 
 #include <heed/fetch.h>
@@ -31,8 +32,9 @@ static heed_status convert_binary(const npy_array *array, const char *path, uint
     return HEED_OK;
 }
 
-static heed_status read_pixels(arena *owner, const char *path, array_shape *shape, uint8_t **pixels,
-                               heed_error *error) {
+/* Grey pixels are drawn from `chance`, or thresholded if that is NULL. */
+static heed_status read_pixels(arena *owner, const char *path, random_stream *chance,
+                               array_shape *shape, uint8_t **pixels, heed_error *error) {
     SCOPED_ARENA(scratch);
     npy_array array;
     bool grey;
@@ -51,15 +53,21 @@ static heed_status read_pixels(arena *owner, const char *path, array_shape *shap
     }
     if (!grey)
         return convert_binary(&array, path, out, error);
+    if (chance) {
+        for (size_t i = 0; i < count; i++)
+            out[i] = bytes[i] && random_below(chance, UINT8_MAX) < bytes[i];
+        return HEED_OK;
+    }
 #pragma omp simd
     for (size_t i = 0; i < count; i++)
         out[i] = bytes[i] > UINT8_MAX / 2;
     return HEED_OK;
 }
 
-static heed_status read_images(arena *owner, const char *path, dbm_data *data, heed_error *error) {
+static heed_status read_images(arena *owner, const char *path, random_stream *chance,
+                               dbm_data *data, heed_error *error) {
     array_shape shape;
-    TRY(read_pixels(owner, path, &shape, &data->images, error));
+    TRY(read_pixels(owner, path, chance, &shape, &data->images, error));
     if (shape.rank == 4 && shape.sizes[1] == 1) /* a channel axis, as PyTorch has it */
         shape = SHAPE(shape.sizes[0], shape.sizes[2], shape.sizes[3]);
     if (shape.rank == 4 && shape.sizes[3] == 1) /* or as Keras has */
@@ -82,7 +90,7 @@ static heed_status read_images(arena *owner, const char *path, dbm_data *data, h
 
 static heed_status read_objects(arena *owner, const char *path, dbm_data *data, heed_error *error) {
     array_shape shape;
-    TRY(read_pixels(owner, path, &shape, &data->objects, error));
+    TRY(read_pixels(owner, path, NULL, &shape, &data->objects, error));
     data->per_image = shape.rank == 4 ? shape.sizes[1] : 1;
     if (data->per_image == 0 ||
         !shapes_agree(shape, SHAPE(data->count, data->per_image, data->height, data->width)))
@@ -122,11 +130,11 @@ heed_status dbm_read_files(arena *owner, const heed_dbm_data *options, dbm_data 
     const file_path labels = path_join(source, "labels.npy");
     if (!path_exists(source))
         return FAIL(error, HEED_BAD_INPUT,
-                    "%s: no such file, and not one of shapes, multi-shapes, shapes-clutter, mnist "
-                    "and mnist-clutter",
+                    "%s: no such file, and not one of shapes, multi-shapes, shapes-clutter, mnist, "
+                    "mnist-sampled and mnist-clutter",
                     source);
     const bool is_folder = path_exists(path_format("%s/.", source).text);
-    TRY(read_images(owner, is_folder ? images.text : source, data, error));
+    TRY(read_images(owner, is_folder ? images.text : source, NULL, data, error));
     if (path_exists(objects.text))
         TRY(read_objects(owner, objects.text, data, error));
     if (options->labels || path_exists(labels.text))
@@ -140,15 +148,16 @@ static file_path mnist_file(const char *folder, heed_dbm_split split, const char
     return path_exists(plain.text) ? plain : path_format("%s.gz", plain.text);
 }
 
-heed_status dbm_read_mnist(arena *owner, const heed_dbm_data *options, const heed_runtime *runtime,
-                           dbm_data *data, heed_error *error) {
+heed_status dbm_read_mnist(arena *owner, const heed_dbm_data *options, bool sampled,
+                           const heed_runtime *runtime, dbm_data *data, heed_error *error) {
     enum { SIDE = 28, VALIDATION_COUNT = 10000 };
     heed_path fetched;
     if (!options->mnist)
         TRY(heed_fetch("mnist", &fetched, runtime, error));
     const char *folder = options->mnist ? options->mnist : fetched.text;
     const file_path images = mnist_file(folder, options->split, "images-idx3");
-    TRY(read_images(owner, images.text, data, error));
+    random_stream chance = random_open(options->seed, "dbm pixels", options->split);
+    TRY(read_images(owner, images.text, sampled ? &chance : NULL, data, error));
     if (data->height != SIDE || data->width != SIDE)
         return FAIL(error, HEED_BAD_INPUT, "%s: its images are %zu×%zu, where MNIST's are 28×28",
                     images.text, data->height, data->width);

@@ -8,8 +8,9 @@
 heed_status dbm_read_files(arena *owner, const heed_dbm_data *options, dbm_data *data,
                            heed_error *error);
 
-/* Reads the options' split, thresholded at half. */
-heed_status dbm_read_mnist(arena *owner, const heed_dbm_data *options, const heed_runtime *runtime,
-                           dbm_data *data, heed_error *error);
+/* Reads the options' split, thresholded at half, or else with each pixel on by the chance of its
+ * grey. */
+heed_status dbm_read_mnist(arena *owner, const heed_dbm_data *options, bool sampled,
+                           const heed_runtime *runtime, dbm_data *data, heed_error *error);
 
 #endif

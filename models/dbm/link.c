@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-static const float NEVER_ON = -1e30f;
-
 static void widen(band *range, size_t word) {
     range->first = range->end == 0 ? word : min_size(range->first, word);
     range->end = max_size(range->end, word + 1);
@@ -68,7 +66,7 @@ static void copy_parameters(const dbm_link *link, direction way) {
 static float *create_bias(arena *owner, size_t words) {
     float *bias = ARENA_NEW(owner, float, WORD_BITS *words);
     for (size_t i = 0; bias && i < words * WORD_BITS; i++)
-        bias[i] = NEVER_ON;
+        bias[i] = DBM_NEVER_ON;
     return bias;
 }
 
@@ -104,6 +102,21 @@ void dbm_link_store(const dbm_link *link) {
     copy_parameters(link, TO_MODEL);
 }
 
+/* Gradients are bounded, so a run that diverges may take long to overflow. But it soon passes this
+ * bound, far beyond where every unit is saturated. */
+static bool is_bounded(const float *values, size_t count) {
+    bool bounded = true;
+    for (size_t i = 0; i < count; i++)
+        bounded &= fabsf(values[i]) < 1e4f;
+    return bounded;
+}
+
+bool dbm_link_is_bounded(const dbm_link *link) {
+    return is_bounded(link->up[0].weights, link->weight_count) &&
+           is_bounded(link->up_bias, dbm_units(link->model, link->level)) &&
+           is_bounded(link->down_bias, dbm_units(link->model, link->level - 1));
+}
+
 void dbm_link_up(const kernel_set *kernels, const dbm_link *link, const index_lists *lower,
                  size_t word, word_rows out) {
     kernels->vector->binary_multiply(lower, link->up[word],
@@ -114,40 +127,4 @@ void dbm_link_down(const kernel_set *kernels, const dbm_link *link, const index_
                    size_t word, word_rows out) {
     kernels->vector->binary_multiply(upper, link->down[word],
                                      (word_rows){link->down_bias + word * WORD_BITS, 0}, out);
-}
-
-static random_stream open_word(dbm_draw draw, size_t word) {
-    enum { WORDS = BINARY_MAX_COLUMNS / WORD_BITS };
-    return random_open(draw.seed, draw.purpose,
-                       (draw.time * DBM_LEVELS + draw.level) * WORDS + word);
-}
-
-void dbm_draw_units(const kernel_set *kernels, dbm_draw draw, float *inputs, size_t word,
-                    const bit_matrix *states) {
-    random_stream stream = open_word(draw, word);
-    draw_source source = {.first_row = (uint32_t)draw.first_row};
-    for (size_t i = 0; i < COUNT_OF(source.key); i++)
-        source.key[i] = random_bits(&stream);
-    kernels->vector->sigmoid_draw(inputs, states->rows, source, bits_word(states, word));
-}
-
-static size_t draw_softmax(const float *inputs, size_t classes, double uniform) {
-    float largest = inputs[0], total = 0, running[DBM_MAX_CLASSES];
-    for (size_t i = 1; i < classes; i++)
-        largest = inputs[i] > largest ? inputs[i] : largest;
-    for (size_t i = 0; i < classes; i++)
-        running[i] = total += expf(inputs[i] - largest);
-    size_t label = 0;
-    for (size_t i = 0; i + 1 < classes; i++)
-        label += running[i] <= uniform * total;
-    return label;
-}
-
-void dbm_draw_labels(dbm_draw draw, const float *inputs, size_t classes, const bit_matrix *states) {
-    random_stream stream = open_word(draw, states->words - 1);
-    random_seek(&stream, (uint32_t)draw.first_row);
-    uint64_t *labels = bits_word(states, states->words - 1);
-    for (size_t row = 0; row < states->rows; row++)
-        labels[row] =
-            1ULL << draw_softmax(inputs + row * WORD_BITS, classes, random_between(&stream, 0, 1));
 }

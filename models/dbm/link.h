@@ -5,8 +5,10 @@
 #ifndef HEED_MODELS_DBM_LINK_H
 #define HEED_MODELS_DBM_LINK_H
 
-#include "engine/random.h"
 #include "models/dbm/model.h"
+
+/* The bias of the units that pad a layer to whole words. */
+#define DBM_NEVER_ON (-1e30f)
 
 typedef struct {
     const dbm_model *model;
@@ -25,6 +27,9 @@ heed_status dbm_link_create(arena *owner, const kernel_set *kernels, const dbm_m
 /* Copies the parameters back to the model. */
 void dbm_link_store(const dbm_link *link);
 
+/* Whether training has left the parameters sound. */
+bool dbm_link_is_bounded(const dbm_link *link);
+
 static inline bool dbm_is_label_word(const dbm_link *link, size_t word) {
     return link->classes && word == link->lower_words - 1;
 }
@@ -36,20 +41,5 @@ void dbm_link_up(const kernel_set *kernels, const dbm_link *link, const index_li
 /* The same, the other way. */
 void dbm_link_down(const kernel_set *kernels, const dbm_link *link, const index_lists *upper,
                    size_t word, word_rows out);
-
-/* Names a draw of a whole layer. */
-typedef struct {
-    uint64_t seed;
-    const char *purpose;
-    uint64_t time; /* below 2⁴⁸ */
-    size_t level, first_row;
-} dbm_draw;
-
-/* Turns inputs (rows, 64) into probabilities, and draws one word of `states` from them. */
-void dbm_draw_units(const kernel_set *kernels, dbm_draw draw, float *inputs, size_t word,
-                    const bit_matrix *states);
-
-/* Draws one label for each row from the softmax of inputs (rows, 64), into the last word. */
-void dbm_draw_labels(dbm_draw draw, const float *inputs, size_t classes, const bit_matrix *states);
 
 #endif

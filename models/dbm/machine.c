@@ -1,6 +1,7 @@
 #include "models/dbm/machine.h"
 
 #include "engine/progress.h"
+#include "models/dbm/recipe.h"
 #include "models/dbm/store.h"
 
 heed_status dbm_machine_open(arena *owner, const char *path, size_t removed,
@@ -12,8 +13,7 @@ heed_status dbm_machine_open(arena *owner, const char *path, size_t removed,
         return FAIL(error, HEED_BAD_ARGUMENT, "no model was given");
     dbm_model *model = &machine->model;
     TRY(dbm_load(owner, path, model, &history, error));
-    const size_t planned =
-        model->depth * (size_t)json_integer_value(json_object_get(history.recipe, "epochs"));
+    const size_t planned = dbm_planned_epochs(history.recipe, model->depth);
     if (history.epochs < planned)
         notify(runtime, "%s is unfinished: it has had %zu of %zu epochs", path, history.epochs,
                planned);

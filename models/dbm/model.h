@@ -31,6 +31,12 @@ typedef struct {
     float y, x;
 } dbm_point;
 
+/* A row of the learning curve. */
+typedef struct {
+    float mismatch; /* the share of lower units that a step up and down changes, at the end */
+    float activity; /* the share of upper units that an example turns on */
+} dbm_epoch_summary;
+
 static inline size_t dbm_units(const dbm_model *model, size_t level) {
     return model->layers[level].height * model->layers[level].width;
 }

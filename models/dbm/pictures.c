@@ -1,7 +1,7 @@
 /* Pictures of a model at work: projections over the cycles, free samples, and receptive fields. */
+#include "engine/random.h"
 #include "io/sheet.h"
-#include "models/dbm/machine.h"
-#include "models/dbm/score.h"
+#include "models/dbm/trial.h"
 
 #include <float.h>
 #include <math.h>
@@ -28,10 +28,10 @@ static heed_status create_sheet(arena *owner, const dbm_model *model, size_t row
     return sheet_allocate(owner, sheet, error);
 }
 
-static heed_status create_chains(arena *owner, scene *view, const heed_dbm_attention *attention,
-                                 uint64_t seed, heed_error *error) {
+static heed_status create_chains(arena *owner, scene *view, dbm_dynamics dynamics,
+                                 heed_error *error) {
     const size_t count = view->sheet.rows;
-    view->chains = dbm_chains_create(owner, &view->machine->network, attention, count, seed);
+    view->chains = dbm_chains_create(owner, &view->machine->network, &dynamics, count);
     view->readout = dbm_readout_create(owner, &view->machine->decoder, count);
     return arena_check(owner, error);
 }
@@ -48,20 +48,18 @@ static void draw_projection(const scene *view, size_t level, size_t column) {
 static heed_status open_trial(arena *owner, const heed_dbm_trial *trial, size_t groups,
                               const heed_runtime *runtime, scene *view, heed_error *error) {
     dbm_data data;
-    TRY(dbm_machine_open(owner, trial->model, 0, runtime, &view->machine, error));
+    TRY(dbm_trial_open(owner, trial, runtime, &view->machine, &data, error));
     const dbm_model *model = &view->machine->model;
-    TRY(dbm_check_trial(model, trial, error));
-    TRY(dbm_data_open_for(owner, model, &trial->data, runtime, &data, error));
     const size_t count =
         trial->data.count == HEED_DBM_AUTO ? min_size(data.count, USUAL_EXAMPLES) : data.count;
     TRY(create_sheet(owner, model, count, 1 + groups * model->depth, &view->sheet, error));
-    TRY(create_chains(owner, view, &trial->attention, trial->seed, error));
+    TRY(create_chains(owner, view, dbm_dynamics_of(trial), error));
     view->sheet.group = model->depth;
     view->sheet.column_titles[0] = "image";
     for (size_t row = 0; row < count; row++)
         for (size_t pixel = 0; pixel < dbm_pixels(&data); pixel++)
             sheet_tile(&view->sheet, row, 0)[pixel] = dbm_image(&data, row)[pixel];
-    dbm_present(&view->chains, &data, 0, count);
+    dbm_present(&view->chains, &data);
     return HEED_OK;
 }
 
@@ -96,7 +94,7 @@ heed_status heed_dbm_animate(const heed_dbm_trial *trial, const char *out,
     scene view;
     animation *film;
     TRY(open_trial(&scratch, trial, 1, runtime, &view, error));
-    const size_t last = trial->cycles[trial->cycle_count - 1];
+    const size_t last = dbm_last_cycle(trial);
     if (last > MOST_FRAMES)
         return FAIL(error, HEED_BAD_ARGUMENT, "an animation has at most %d cycles", MOST_FRAMES);
     TRY(animation_open(&scratch, out, &film, error));
@@ -116,11 +114,11 @@ heed_dbm_sampling heed_dbm_sampling_defaults(const char *model) {
 /* Half of each layer's units come on. */
 static void start_from_noise(dbm_chains *chains) {
     const dbm_model *model = chains->network->model;
-    dbm_chains_select(chains, 0, chains->room);
     for (size_t level = 0; level <= model->depth; level++) {
         const bit_matrix *states = &chains->states[level];
         for (size_t row = 0; row < states->rows; row++) {
-            random_stream stream = random_open(chains->seed, "dbm noise", row * DBM_LEVELS + level);
+            random_stream stream =
+                random_open(chains->dynamics.seed, "dbm noise", row * DBM_LEVELS + level);
             for (size_t unit = 0; unit < dbm_units(model, level); unit++)
                 bits_word(states, unit / WORD_BITS)[row] |= (uint64_t)(random_bits(&stream) & 1)
                                                             << unit % WORD_BITS;
@@ -137,7 +135,7 @@ heed_status heed_dbm_sample(const heed_dbm_sampling *sampling, const char *out,
     TRY(dbm_machine_open(&scratch, sampling->model, 0, runtime, &view.machine, error));
     TRY(create_sheet(&scratch, &view.machine->model, sampling->chains, sampling->samples,
                      &view.sheet, error));
-    TRY(create_chains(&scratch, &view, &(heed_dbm_attention){0}, sampling->seed, error));
+    TRY(create_chains(&scratch, &view, (dbm_dynamics){.seed = sampling->seed}, error));
     const size_t floor = sampling->joint ? 0 : view.machine->model.depth - 1;
     start_from_noise(&view.chains);
     dbm_chains_release(&view.chains, floor);

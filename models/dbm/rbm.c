@@ -2,6 +2,8 @@
 
 #include "engine/jobs.h"
 #include "engine/trace.h"
+#include "models/dbm/draw.h"
+#include "models/dbm/learner.h"
 
 #include <string.h>
 
@@ -11,14 +13,11 @@
 
 enum { PROBE_EXAMPLES = 500 }; /* enough for a smooth learning curve */
 
-typedef enum { DATA, CHAINS, PHASES } phase;
-
 /* Each thread lists the states for itself, which costs less than waiting for another to. */
 typedef struct {
     _Alignas(CACHE_LINE) index_lists lower, upper;
-    bit_matrix turned; /* (64, batch) */
-    float *inputs;     /* (batch, 64) */
-    uint64_t time;     /* counts the draws */
+    float *inputs; /* (batch, 64) */
+    uint64_t time; /* counts the draws */
 } worker;
 
 struct dbm_rbm {
@@ -28,13 +27,10 @@ struct dbm_rbm {
     const heed_runtime *runtime;
     int threads;
     worker *workers;
-    bit_matrix lower, upper;    /* the chains' states */
-    float *data_probabilities;  /* (upper words, batch, 64) */
-    double *activities;         /* (upper words, 64): those probabilities, summed */
-    index_lists *on_in[PHASES]; /* (lower words): the examples in which each unit is on */
-    float *velocities;          /* the weights', then the upper and the lower biases' */
-    float *up_velocity, *down_velocity;
-    size_t velocity_count;
+    bit_matrix lower, upper;   /* the chains' states */
+    float *data_probabilities; /* (upper words, batch, 64) */
+    double *activities;        /* (upper words, 64): those probabilities, summed */
+    dbm_learner learner;
 };
 
 /* What one update works on. */
@@ -46,46 +42,29 @@ typedef struct {
     bool restarts; /* whether the chains start from the data */
 } update;
 
-static void create_workspaces(arena *owner, dbm_rbm *rbm) {
-    const dbm_link *link = rbm->link;
-    const size_t batch = rbm->recipe.batch;
-    for (int i = 0; i < rbm->threads; i++)
-        rbm->workers[i] = (worker){.lower = lists_create(owner, batch, link->lower_words),
-                                   .upper = lists_create(owner, batch, link->upper_words),
-                                   .turned = bits_create(owner, WORD_BITS, words_for(batch)),
-                                   .inputs = ARENA_NEW(owner, float, WORD_BITS *batch)};
-    for (phase side = DATA; side < PHASES; side++)
-        for (size_t word = 0; word < link->lower_words; word++)
-            rbm->on_in[side][word] = lists_create(owner, WORD_BITS, words_for(batch));
-    rbm->up_velocity = rbm->velocities + link->weight_count;
-    rbm->down_velocity = rbm->up_velocity + link->upper_words * WORD_BITS;
-}
-
 heed_status dbm_rbm_create(arena *owner, const kernel_set *kernels, const dbm_link *link,
                            const heed_dbm_recipe *recipe, const heed_runtime *runtime,
                            dbm_rbm **created, heed_error *error) {
-    const size_t upper_units = link->upper_words * WORD_BITS;
-    const size_t velocity_count = link->weight_count + upper_units + link->lower_words * WORD_BITS;
-    const size_t threads = (size_t)team_size(runtime);
+    const size_t upper_units = link->upper_words * WORD_BITS, batch = recipe->batch;
+    const size_t threads = lane_count(runtime, link->upper_words);
     dbm_rbm *rbm = *created = ARENA_NEW(owner, dbm_rbm, 1);
     TRY(arena_check(owner, error));
     *rbm = (dbm_rbm){kernels,
                      link,
                      *recipe,
                      runtime,
-                     .threads = (int)min_size(threads, link->upper_words),
+                     .threads = (int)threads,
                      .workers = ARENA_NEW(owner, worker, threads),
-                     .lower = bits_create(owner, recipe->batch, link->lower_words),
-                     .upper = bits_create(owner, recipe->batch, link->upper_words),
-                     .data_probabilities = ARENA_NEW(owner, float, recipe->batch *upper_units),
-                     .activities = ARENA_NEW(owner, double, upper_units),
-                     .on_in = {ARENA_NEW(owner, index_lists, link->lower_words),
-                               ARENA_NEW(owner, index_lists, link->lower_words)},
-                     .velocities = ARENA_NEW(owner, float, velocity_count),
-                     .velocity_count = velocity_count};
+                     .lower = bits_create(owner, batch, link->lower_words),
+                     .upper = bits_create(owner, batch, link->upper_words),
+                     .data_probabilities = ARENA_NEW(owner, float, batch *upper_units),
+                     .activities = ARENA_NEW(owner, double, upper_units)};
     TRY(arena_check(owner, error));
-    create_workspaces(owner, rbm);
-    return arena_check(owner, error);
+    for (size_t i = 0; i < threads; i++)
+        rbm->workers[i] = (worker){.lower = lists_create(owner, batch, link->lower_words),
+                                   .upper = lists_create(owner, batch, link->upper_words),
+                                   .inputs = ARENA_NEW(owner, float, WORD_BITS *batch)};
+    return dbm_learner_create(owner, kernels, link, batch, &rbm->learner, error);
 }
 
 static dbm_draw next_draw(const update *step) {
@@ -115,26 +94,6 @@ static void see_data(const update *step) {
         infer_upper(step, word, step->restarts ? &draw : NULL, data_probabilities(step->rbm, word));
 }
 
-static void step_bias(learning_rule rule, float gradient, float *velocity, float *bias) {
-    *velocity = rule.momentum * *velocity + rule.rate * gradient;
-    *bias += *velocity;
-}
-
-/* Lists when each unit of a lower word was on, and moves their biases. */
-static void learn_lower(const update *step, size_t word) {
-    const dbm_rbm *rbm = step->rbm;
-    const bit_matrix *states[PHASES] = {&step->data, &step->lower};
-    for (phase side = DATA; side < PHASES; side++) {
-        bits_transpose_word(states[side], word, &step->own->turned);
-        lists_fill(rbm->kernels, &rbm->on_in[side][word], &step->own->turned);
-    }
-    for (size_t bit = 0, unit = word * WORD_BITS; bit < WORD_BITS; bit++, unit++)
-        step_bias(step->rule,
-                  (float)lists_count(&rbm->on_in[DATA][word], bit) -
-                      (float)lists_count(&rbm->on_in[CHAINS][word], bit),
-                  &rbm->down_velocity[unit], &rbm->link->down_bias[unit]);
-}
-
 static void go_down(const update *step, bool last) {
     const dbm_rbm *rbm = step->rbm;
     const dbm_draw draw = next_draw(step);
@@ -149,38 +108,18 @@ static void go_down(const update *step, bool last) {
         else
             dbm_draw_units(rbm->kernels, draw, inputs, word, &step->lower);
         if (last)
-            learn_lower(step, word);
+            dbm_learn_lower(&rbm->learner, step->rule, word,
+                            (const bit_matrix *[]){&step->data, &step->lower});
     }
 }
 
-static void sum_rows(const float *restrict rows, size_t count, float *restrict sums) {
-    for (size_t row = 0; row < count; row++)
-        for (size_t bit = 0; bit < WORD_BITS; bit++)
-            sums[bit] += rows[row * WORD_BITS + bit];
-}
-
-/* Moves the weights and biases of an upper word. Each block is transposed while still in cache. */
-static void learn_upper(const update *step, size_t word, const float *chain_probabilities) {
+static void learn_upper(const update *step, size_t word, float *chain_probabilities) {
     const dbm_rbm *rbm = step->rbm;
-    const dbm_link *link = rbm->link;
-    const float *probabilities[PHASES] = {data_probabilities(rbm, word), chain_probabilities};
-    for (size_t lower = link->up[word].first; lower < link->up[word].end; lower++) {
-        float *weights = band_row(link->up[word], lower * WORD_BITS);
-        const size_t offset = (size_t)(weights - link->up[0].weights);
-        rbm->kernels->vector->contrastive_step(
-            (coactivity){&rbm->on_in[DATA][lower], probabilities[DATA]},
-            (coactivity){&rbm->on_in[CHAINS][lower], probabilities[CHAINS]}, step->rule,
-            (weight_block){weights, rbm->velocities + offset, link->links + offset / WORD_BITS});
-        bands_transpose_block(rbm->kernels, link->up, word, lower, link->down);
-    }
-    float sums[PHASES][WORD_BITS] = {0};
-    for (phase side = DATA; side < PHASES; side++)
-        sum_rows(probabilities[side], step->data.rows, sums[side]);
-    for (size_t bit = 0, unit = word * WORD_BITS; bit < WORD_BITS; bit++, unit++) {
-        step_bias(step->rule, sums[DATA][bit] - sums[CHAINS][bit], &rbm->up_velocity[unit],
-                  &link->up_bias[unit]);
-        rbm->activities[unit] += sums[DATA][bit];
-    }
+    dbm_learn_upper(&rbm->learner, step->rule, word,
+                    (float *[]){data_probabilities(rbm, word), chain_probabilities},
+                    step->data.rows);
+    for (size_t unit = word * WORD_BITS; unit < (word + 1) * WORD_BITS; unit++)
+        rbm->activities[unit] += rbm->learner.upper_sums[unit];
 }
 
 static void go_up(const update *step, bool last) {
@@ -206,11 +145,6 @@ static void run_update(const update *step) {
     }
 }
 
-static double rate_at(const heed_dbm_recipe *recipe, size_t epoch) {
-    const double elapsed = (double)epoch / (double)max_size(recipe->epochs - 1, 1);
-    return recipe->rate * (1 + elapsed * (recipe->final_share - 1));
-}
-
 /* An update on the batch that starts at `first`, with a rule that moves nothing. */
 static update batch_at(const dbm_rbm *rbm, const bit_matrix *examples, size_t first) {
     const size_t rows = min_size(rbm->recipe.batch, examples->rows - first);
@@ -225,19 +159,18 @@ static update batch_at(const dbm_rbm *rbm, const bit_matrix *examples, size_t fi
 /* Every thread runs this. */
 static void run_batches(const dbm_rbm *rbm, const bit_matrix *examples, size_t epoch) {
     const heed_dbm_recipe *recipe = &rbm->recipe;
-    const double rate = rate_at(recipe, epoch), lasso = rbm->link->level == 1 ? recipe->lasso : 0;
     rbm->workers[omp_get_thread_num()].time =
         epoch * divide_up(examples->rows, recipe->batch) * (1 + 2 * recipe->steps);
     for (size_t first = 0; first < examples->rows; first += recipe->batch) {
         update step = batch_at(rbm, examples, first);
-        step.rule = (learning_rule){(float)(rate / (double)step.data.rows), (float)recipe->momentum,
-                                    (float)(rate * recipe->decay), (float)(rate * lasso)};
+        step.rule = dbm_rule_at(recipe, rbm->link->level, epoch, step.data.rows);
         step.restarts = first == 0 || recipe->method == HEED_DBM_CD;
         run_update(&step);
     }
 }
 
-/* Every thread runs this, and returns the bits of its own words that a step up and down changes. */
+/* Every thread runs this, and returns its share of the count of bits that a step up and down
+ * changes. */
 static size_t count_mismatches(const dbm_rbm *rbm, const bit_matrix *examples) {
     const size_t words = words_for(dbm_units(rbm->link->model, rbm->link->level - 1));
     size_t count = 0;
@@ -247,11 +180,8 @@ static size_t count_mismatches(const dbm_rbm *rbm, const bit_matrix *examples) {
 #pragma omp barrier
         go_down(&step, false);
 #pragma omp barrier
-        EACH_OWN_WORD
-        for (size_t word = 0; word < words; word++)
-            for (size_t row = 0; row < step.data.rows; row++)
-                count += (size_t)__builtin_popcountll(bits_word(&step.data, word)[row] ^
-                                                      bits_word(&step.lower, word)[row]);
+#pragma omp single nowait
+        count += bits_count_differences(&step.data, &step.lower, words);
     }
     return count;
 }
@@ -259,7 +189,7 @@ static size_t count_mismatches(const dbm_rbm *rbm, const bit_matrix *examples) {
 dbm_epoch_summary dbm_rbm_epoch(dbm_rbm *rbm, const bit_matrix *examples, size_t epoch) {
     const size_t units = dbm_units(rbm->link->model, rbm->link->level);
     const size_t lower_units = dbm_units(rbm->link->model, rbm->link->level - 1);
-    memset(rbm->velocities, 0, rbm->velocity_count * sizeof *rbm->velocities);
+    dbm_learner_rest(&rbm->learner);
     memset(rbm->activities, 0, units * sizeof *rbm->activities);
     const bit_matrix probe = bits_slice(examples, 0, min_size(examples->rows, PROBE_EXAMPLES));
     size_t mismatches = 0;

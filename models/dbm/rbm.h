@@ -8,11 +8,6 @@
 
 typedef struct dbm_rbm dbm_rbm;
 
-typedef struct {
-    float mismatch; /* the share of lower units that a step up and down changes, at the end */
-    float activity; /* the share of upper units that an example turns on */
-} dbm_epoch_summary;
-
 heed_status dbm_rbm_create(arena *owner, const kernel_set *kernels, const dbm_link *link,
                            const heed_dbm_recipe *recipe, const heed_runtime *runtime,
                            dbm_rbm **created, heed_error *error);

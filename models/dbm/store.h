@@ -3,7 +3,7 @@
 #define HEED_MODELS_DBM_STORE_H
 
 #include "io/document.h"
-#include "models/dbm/rbm.h"
+#include "models/dbm/model.h"
 
 /* How a model was trained, and how far. */
 typedef struct {

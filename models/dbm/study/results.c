@@ -1,6 +1,7 @@
 /* A study's verdicts on the paper's claims, and its CSV files. */
 #include "engine/numbers.h"
 #include "io/table.h"
+#include "models/dbm/estimate.h"
 #include "models/dbm/study/study.h"
 
 #include <gsl/gsl_cdf.h>
@@ -48,12 +49,6 @@ dbm_finding dbm_study_judge(const dbm_study *study, const dbm_claim *claim) {
     return finding;
 }
 
-static void write_estimate(FILE *stream, heed_dbm_estimate estimate) {
-    table_write_number(stream, estimate.mean);
-    table_write_number(stream, estimate.low);
-    table_write_number(stream, estimate.high);
-}
-
 static void write_claims(FILE *stream, const dbm_study *study) {
     static const char *const MEASURES[] = {"class_error", "reconstruction_error", "activity"};
     fputs("claim,paper,measure,verdict,value,low,high,against,against_low,against_high\n", stream);
@@ -63,8 +58,8 @@ static void write_claims(FILE *stream, const dbm_study *study) {
             continue;
         table_write_text(stream, claim->text);
         fprintf(stream, ",%s,%s,%s", claim->paper, MEASURES[claim->measure], finding.verdict);
-        write_estimate(stream, finding.first);
-        write_estimate(stream, finding.second);
+        dbm_write_estimate(stream, finding.first);
+        dbm_write_estimate(stream, finding.second);
         fputc('\n', stream);
     }
 }
@@ -93,7 +88,7 @@ static void write_clutter(FILE *stream, const dbm_study *study) {
             for (size_t i = 0; i < scores->count; i++) {
                 fprintf(stream, "%zu,%s,%s,%zu", level * study->design->clutter_step, scores->model,
                         scores->attention, scores->at[i].cycles);
-                write_estimate(stream, scores->at[i].class_error);
+                dbm_write_estimate(stream, scores->at[i].class_error);
                 fputc('\n', stream);
             }
         }

@@ -153,12 +153,12 @@ static heed_status checksum_data(const dbm_study *study, uint64_t *sum, heed_err
 static heed_status describe_study(arena *owner, const dbm_study *study, json_t **recipe,
                                   heed_error *error) {
     const heed_dbm_study *options = study->options;
-    const heed_dbm_recipe plain = dbm_study_training(study, DBM_PLAIN, 0).recipe;
+    const heed_dbm_training plain = dbm_study_training(study, DBM_PLAIN, 0);
     json_t *settings;
     uint64_t sum = 0;
     if (options->seeds < 1 || options->seeds > HEED_DBM_MAX_SEEDS)
         return FAIL(error, HEED_BAD_ARGUMENT, "seeds must be from 1 to %d", HEED_DBM_MAX_SEEDS);
-    TRY(dbm_check_recipe(&plain, error));
+    TRY(dbm_check_training(&plain, error));
     TRY(checksum_data(study, &sum, error));
     TRY(document_pack(owner, &settings, error, "{s:s, s:i, s:I, s:I, s:I, s:b, s:b, s:s}", "study",
                       study->design->sets[0], "seeds", (int)options->seeds, "training count",
@@ -167,7 +167,7 @@ static heed_status describe_study(arena *owner, const dbm_study *study, json_t *
                       (json_int_t)options->test_count, "main only", options->main_only,
                       "default epochs", options->epochs == HEED_DBM_AUTO, "data",
                       checksum_format(sum).text));
-    return dbm_describe_recipe(owner, &plain, settings, recipe, error);
+    return dbm_describe_training(owner, &plain, settings, recipe, error);
 }
 
 heed_status heed_dbm_run_study(const heed_dbm_study *study, const heed_runtime *runtime,

@@ -1,0 +1,46 @@
+#include "models/dbm/blocks.h"
+
+#include "engine/jobs.h"
+#include "engine/trace.h"
+
+/* Each cycle fetches all weights from the shared cache once for a block, so large blocks pay. */
+static size_t block_size(const heed_runtime *runtime, size_t count) {
+    enum { LARGEST = 256 };
+    return divide_up(count, round_up(divide_up(count, LARGEST), (size_t)team_size(runtime)));
+}
+
+heed_status dbm_blocks_create(arena *owner, const dbm_network *network,
+                              const dbm_dynamics *dynamics, size_t count,
+                              const heed_runtime *runtime, dbm_blocks *blocks, heed_error *error) {
+    const size_t size = block_size(runtime, count);
+    const size_t lanes = lane_count(runtime, divide_up(count, size));
+    *blocks = (dbm_blocks){runtime, count, size, lanes, ARENA_NEW(owner, dbm_chains, lanes)};
+    TRY(arena_check(owner, error));
+    for (size_t lane = 0; lane < lanes; lane++)
+        blocks->lanes[lane] = dbm_chains_create(owner, network, dynamics, size);
+    return arena_check(owner, error);
+}
+
+typedef struct {
+    const dbm_blocks *blocks;
+    const char *activity;
+    dbm_block_function *run;
+    void *shared;
+} pass;
+
+static heed_status run_block(void *shared, size_t job, size_t lane, heed_error *error) {
+    (void)error;
+    const pass *work = shared;
+    const dbm_blocks *blocks = work->blocks;
+    SCOPED_SPAN(blocks->runtime, work->activity);
+    const size_t first = job * blocks->size;
+    dbm_chains_select(&blocks->lanes[lane], first, min_size(blocks->size, blocks->count - first));
+    work->run(work->shared, &blocks->lanes[lane], lane);
+    return HEED_OK;
+}
+
+heed_status dbm_blocks_run(const dbm_blocks *blocks, const char *activity, dbm_block_function *run,
+                           void *shared, heed_error *error) {
+    return jobs_run(blocks->runtime, divide_up(blocks->count, blocks->size), run_block,
+                    &(pass){blocks, activity, run, shared}, error);
+}

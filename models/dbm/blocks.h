@@ -1,0 +1,25 @@
+/* Many chains, cut into blocks that run as jobs. Each thread has the buffers of one block. */
+#ifndef HEED_MODELS_DBM_BLOCKS_H
+#define HEED_MODELS_DBM_BLOCKS_H
+
+#include "models/dbm/chains.h"
+
+typedef struct {
+    const heed_runtime *runtime;
+    size_t count, size; /* chains in all, and in a block */
+    size_t lane_count;
+    dbm_chains *lanes;
+} dbm_blocks;
+
+heed_status dbm_blocks_create(arena *owner, const dbm_network *network,
+                              const dbm_dynamics *dynamics, size_t count,
+                              const heed_runtime *runtime, dbm_blocks *blocks, heed_error *error);
+
+/* Blocks that run at the same time have different lanes. */
+typedef void dbm_block_function(void *shared, dbm_chains *chains, size_t lane);
+
+/* Selects each block, and passes it to `run`. `activity` names the work in traces. */
+heed_status dbm_blocks_run(const dbm_blocks *blocks, const char *activity, dbm_block_function *run,
+                           void *shared, heed_error *error);
+
+#endif

@@ -1,0 +1,29 @@
+#include "models/dbm/energy.h"
+
+void dbm_add_products(const dbm_chains *chains, size_t level, size_t word, word_rows terms,
+                      double factor, double *sums) {
+    const index_lists *lists = &chains->lists[level];
+    for (size_t row = 0; row < lists->rows; row++) {
+        const uint32_t *starts = lists->starts + row * lists->words + word;
+        const float *own = terms.data + row * terms.stride;
+        float sum = 0;
+        for (size_t i = starts[0]; i < starts[1]; i++)
+            sum += (lists->signs ? lists->signs[i] : 1) * own[lists->columns[i] % WORD_BITS];
+        sums[row] += factor * sum;
+    }
+}
+
+/* The bottom-up inputs hold every weight once, and the upward biases. */
+void dbm_add_energies(const dbm_chains *chains, double factor, double *sums) {
+    const word_rows inputs = {chains->total, WORD_BITS};
+    for (size_t level = 1; level <= chains->network->model->depth; level++) {
+        const dbm_link *link = &chains->network->links[level];
+        for (size_t word = 0; word < link->upper_words; word++) {
+            dbm_chains_bottom_up(chains, level, word, inputs);
+            dbm_add_products(chains, level, word, inputs, -factor, sums);
+        }
+        for (size_t word = 0; word < link->lower_words; word++)
+            dbm_add_products(chains, level - 1, word,
+                             (word_rows){link->down_bias + word * WORD_BITS, 0}, -factor, sums);
+    }
+}
