@@ -19,6 +19,8 @@ static heed_status study_command(int argc, char **argv, heed_error *error) {
          .count = &study.validation_count},
         {"main-only", NULL, "Leave out the side experiments", .flag = &study.main_only},
         {"epochs", "N", "Passes over the data, for each layer", .count = &study.epochs},
+        DBM_JOINT_EPOCHS_OPTION(&study.joint_epochs),
+        DBM_INFERENCE_OPTION(&study.inference),
         SEED_OPTION(&study.seed),
         {0},
     };
@@ -32,13 +34,12 @@ static heed_status study_command(int argc, char **argv, heed_error *error) {
 }
 
 static heed_status data_command(int argc, char **argv, heed_error *error) {
-    static const char HELP[] = "Write a data set and its ground truth as NPY files.\v"
-                               "The names are shapes, multi-shapes, shapes-clutter, mnist and "
-                               "mnist-clutter. The files are "
-                               "images.npy, objects.npy (each object alone), labels.npy and "
-                               "centres.npy. The split is test "
-                               "by default.\n\n"
-                               "Example: heed dbm data multi-shapes --count 1000 --out scenes";
+    static const char HELP[] =
+        "Write a data set and its ground truth as NPY files.\v"
+        "The names are shapes, multi-shapes, shapes-clutter, mnist, mnist-sampled and "
+        "mnist-clutter. The files are images.npy, objects.npy (each object alone), labels.npy and "
+        "centres.npy. The split is test by default.\n\n"
+        "Example: heed dbm data multi-shapes --count 1000 --out scenes";
     heed_dbm_data data = heed_dbm_data_defaults(NULL, HEED_DBM_TEST);
     const char *out = NULL;
     const setting options[] = {
@@ -98,10 +99,11 @@ heed_status dbm_command(int argc, char **argv, heed_error *error) {
     static const command COMMANDS[] = {
         {"study", "Run the paper's experiments, and write a report", study_command},
         {"data", "Write a data set as NPY", data_command},
-        {"train", "Train a model, layer by layer", dbm_train_command},
+        {"train", "Train a model, layer by layer and jointly", dbm_train_command},
         {"evaluate", "Score a model over the cycles", dbm_evaluate_command},
-        {"likelihood", "Estimate log Z, and bound the log-probability of images",
-         dbm_likelihood_command},
+        {"sweep", "Score it over a range of zeta or of clutter", dbm_sweep_command},
+        {"states", "Write every layer's states over the cycles as NPY", dbm_states_command},
+        {"likelihood", "Estimate log Z, and bound log-probability", dbm_likelihood_command},
         {"show", "Draw what each layer holds as attention settles", dbm_show_command},
         {"sample", "Draw what a model generates", sample_command},
         {"filters", "Draw receptive fields", filters_command},

@@ -3,7 +3,6 @@
 #include <string.h>
 
 const char *const DBM_SPLITS[] = {"test", "validation", "train", NULL};
-const char *const DBM_INFERENCES[] = {"gibbs", "mean-field", NULL};
 
 heed_status dbm_parse_list(const char *option, const char *text, size_t room, size_t *counts,
                            double *reals, size_t *length, heed_error *error) {

@@ -6,7 +6,7 @@
 
 #include <heed/dbm.h>
 
-extern const char *const DBM_SPLITS[], *const DBM_INFERENCES[];
+extern const char *const DBM_SPLITS[];
 
 // clang-format off
 #define DBM_MNIST_OPTION(target)                                                                   \
@@ -17,7 +17,8 @@ extern const char *const DBM_SPLITS[], *const DBM_INFERENCES[];
      .count = (target)}
 
 #define DBM_INFERENCE_OPTION(target)                                                               \
-    {"inference", "NAME", "gibbs or mean-field", .choice = (target), .choices = DBM_INFERENCES}
+    {"inference", "NAME", "gibbs or mean-field", .choice = (target),                               \
+     .choices = HEED_DBM_INFERENCE_NAMES}
 
 /* For a heed_dbm_data. */
 #define DBM_SET_OPTIONS(data, count_help)                                                          \
@@ -39,6 +40,7 @@ extern const char *const DBM_SPLITS[], *const DBM_INFERENCES[];
 heed_status dbm_parse_list(const char *option, const char *text, size_t room, size_t *counts,
                            double *reals, size_t *length, heed_error *error);
 
-command_function dbm_evaluate_command, dbm_likelihood_command, dbm_show_command, dbm_train_command;
+command_function dbm_evaluate_command, dbm_likelihood_command, dbm_show_command, dbm_states_command,
+    dbm_sweep_command, dbm_train_command;
 
 #endif

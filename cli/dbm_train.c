@@ -1,5 +1,7 @@
 #include "cli/dbm_options.h"
 
+#include <string.h>
+
 typedef struct {
     heed_dbm_training training;
     heed_dbm_architecture layout;
@@ -83,8 +85,11 @@ heed_status dbm_train_command(int argc, char **argv, heed_error *error) {
     heed_dbm_training *training = &request.training;
     parse_training(argc, argv, &request);
     *training = heed_dbm_training_defaults(training->data.source, request.layout);
+    const heed_dbm_joint usual = training->joint;
     const invocation call = parse_training(argc, argv, &request);
     training->data.seed = training->recipe.seed;
+    if (!training->joint.epochs && memcmp(&training->joint, &usual, sizeof usual) != 0)
+        return FAIL(error, HEED_BAD_ARGUMENT, "the settings of joint training need --joint-epochs");
     TRY(parse_layers(&request, &training->layers, error));
     TRY(heed_dbm_train(training, &call.runtime, error));
     puts(training->out);

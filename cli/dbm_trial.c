@@ -1,4 +1,4 @@
-/* The commands that run a model on images: evaluate and show. */
+/* The commands that run a model on images. */
 #include "cli/dbm_options.h"
 #include "io/file.h"
 
@@ -117,5 +117,58 @@ heed_status dbm_likelihood_command(int argc, char **argv, heed_error *error) {
     annealing.trial = request.trial;
     TRY(heed_dbm_anneal(&annealing, &likelihood, &call.runtime, error));
     heed_dbm_write_likelihood(stdout, &likelihood);
+    return HEED_OK;
+}
+
+heed_status dbm_sweep_command(int argc, char **argv, heed_error *error) {
+    static const char HELP[] =
+        "Score a model at each value of zeta, or each amount of clutter.\v"
+        "Writes sweep.csv, and its curves as sweep.svg and sweep.pdf. To choose a value, use "
+        "--split validation.\n\n"
+        "Example: heed dbm sweep rrf.safetensors --data multi-shapes --over zeta --layer 2 --out z";
+    trial_request request = blank_request();
+    heed_dbm_sweep sweep = {0};
+    const char *out = NULL, *values = NULL;
+    const setting options[] = {
+        TRIAL_OPTIONS(request, "Images (default 10000, or all of a file)"),
+        {"over", "NAME", "zeta or clutter", .required = true, .choice = &sweep.axis,
+         .choices = HEED_DBM_AXIS_NAMES},
+        {"values", "X,...", "The values, ascending (default: the study's)", .text = &values},
+        {"layer", "N", "The layer whose zeta varies (default: all below the top)",
+         .count = &sweep.layer},
+        {"out", "DIR", "Where to write", .required = true, .text = &out},
+        {0},
+    };
+    const invocation call = command_parse(argc, argv, (command_syntax){"MODEL", HELP, options});
+    TRY(complete(&request, call.operands[0], error));
+    sweep.trial = request.trial;
+    TRY(dbm_parse_list("--values", values, HEED_DBM_MAX_SWEEP_VALUES, NULL, sweep.values,
+                       &sweep.value_count, error));
+    TRY(heed_dbm_write_sweep(&sweep, out, &call.runtime, error));
+    puts(path_join(out, "sweep.csv").text);
+    return HEED_OK;
+}
+
+heed_status dbm_states_command(int argc, char **argv, heed_error *error) {
+    static const char HELP[] =
+        "Write every layer's states over the cycles as NPY files.\v"
+        "states/layerK.npy is (cycles, images, units), with rows and columns for a grid: bytes of "
+        "0 "
+        "and 1, or in mean field probabilities. The images and their ground truth go beside it.\n\n"
+        "Example: heed dbm states rrf.safetensors --data multi-shapes --count 100 --every-cycle "
+        "--out states";
+    trial_request request = blank_request();
+    const char *out = NULL;
+    bool every_cycle = false;
+    const setting options[] = {
+        TRIAL_OPTIONS(request, "Images (default 10000, or all of a file)"),
+        {"every-cycle", NULL, "Keep every cycle up to the last of --cycles", .flag = &every_cycle},
+        {"out", "DIR", "Where to write", .required = true, .text = &out},
+        {0},
+    };
+    const invocation call = command_parse(argc, argv, (command_syntax){"MODEL", HELP, options});
+    TRY(complete(&request, call.operands[0], error));
+    TRY(heed_dbm_write_states(&request.trial, every_cycle, out, &call.runtime, error));
+    puts(out);
     return HEED_OK;
 }

@@ -110,6 +110,8 @@ typedef struct {
 /* A unit's state is either drawn, or is its probability of being on. */
 typedef enum { HEED_DBM_GIBBS, HEED_DBM_MEAN_FIELD } heed_dbm_inference;
 
+extern const char *const HEED_DBM_INFERENCE_NAMES[]; /* ends with NULL */
+
 /* A run of the model on clamped images, and the cycles at which to look. 0 is the sweep. */
 typedef struct {
     const char *model;
@@ -148,6 +150,32 @@ heed_status heed_dbm_evaluate(const heed_dbm_trial *trial, heed_dbm_scores *scor
 
 /* Writes a header, and a row of CSV for each score. The caller checks the stream. */
 void heed_dbm_write_scores(FILE *stream, const heed_dbm_scores *scores, size_t count);
+
+typedef enum { HEED_DBM_OVER_ZETA, HEED_DBM_OVER_CLUTTER } heed_dbm_axis;
+
+extern const char *const HEED_DBM_AXIS_NAMES[]; /* ends with NULL */
+
+enum { HEED_DBM_MAX_SWEEP_VALUES = 64 };
+
+/* One trial for each value of a setting. */
+typedef struct {
+    heed_dbm_trial trial;
+    heed_dbm_axis axis;
+    double values[HEED_DBM_MAX_SWEEP_VALUES]; /* ascending */
+    size_t value_count;                       /* 0 for the study's values */
+    size_t layer; /* whose ζ varies, while the others keep the trial's; 0 for all below the top */
+} heed_dbm_sweep;
+
+/* Writes sweep.csv, and its curves as sweep.svg and sweep.pdf. Skips what is done, and refuses a
+ * folder that other settings made. */
+heed_status heed_dbm_write_sweep(const heed_dbm_sweep *sweep, const char *folder,
+                                 const heed_runtime *runtime, heed_error *error);
+
+/* Writes each hidden layer's states at the trial's cycles, or at every cycle up to its last, as
+ * states/layerK.npy (cycles, images, …). The files of heed_dbm_write_data go beside them, and
+ * folders are skipped or refused alike. */
+heed_status heed_dbm_write_states(const heed_dbm_trial *trial, bool every_cycle, const char *folder,
+                                  const heed_runtime *runtime, heed_error *error);
 
 typedef struct {
     heed_dbm_trial trial; /* by mean field, with no attention mechanism; its last cycle counts */
@@ -216,7 +244,9 @@ typedef struct {
     uint64_t seed;     /* the first replication's; the others count up from it */
     size_t seeds;      /* replications */
     size_t training_count, validation_count, test_count; /* images for each seed */
-    bool main_only; /* leaves out depth, initial biases, and the amount of clutter */
+    bool main_only;      /* leaves out depth, initial biases, and the amount of clutter */
+    size_t joint_epochs; /* for each model, after its greedy stage */
+    heed_dbm_inference inference;
 } heed_dbm_study;
 
 heed_dbm_study heed_dbm_study_defaults(heed_dbm_subject subject, const char *out);

@@ -58,13 +58,6 @@ static inline bool dbm_has_means(const dbm_chains *chains) {
     return chains->dynamics.inference == HEED_DBM_MEAN_FIELD;
 }
 
-/* A unit's state, or in mean field its probability. */
-static inline float dbm_chains_value(const dbm_chains *chains, size_t level, size_t row,
-                                     size_t unit) {
-    return dbm_has_means(chains) ? *graded_at(&chains->means[level], row, unit)
-                                 : (float)bits_get(&chains->states[level], row, unit);
-}
-
 /* The share of a chain's hidden units that are on. */
 float dbm_chains_activity(const dbm_chains *chains, size_t row);
 

@@ -7,6 +7,8 @@
 /* Enough that the sweep errs on about 60% of validation images. */
 enum { DBM_SHAPES_CLUTTER = 40, DBM_MNIST_CLUTTER = 56 };
 
+enum { DBM_MOST_PATCHES = 10000 };
+
 typedef struct {
     const char *name;
     size_t count, height, width;

@@ -133,7 +133,7 @@ heed_status dbm_read_files(arena *owner, const heed_dbm_data *options, dbm_data 
                     "%s: no such file, and not one of shapes, multi-shapes, shapes-clutter, mnist, "
                     "mnist-sampled and mnist-clutter",
                     source);
-    const bool is_folder = path_exists(path_format("%s/.", source).text);
+    const bool is_folder = path_is_folder(source);
     TRY(read_images(owner, is_folder ? images.text : source, NULL, data, error));
     if (path_exists(objects.text))
         TRY(read_objects(owner, objects.text, data, error));

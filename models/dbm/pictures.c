@@ -1,13 +1,11 @@
-/* Pictures of a model at work: projections over the cycles, free samples, and receptive fields. */
+/* Pictures of a model at work: its projections over the cycles, on images or left free. */
 #include "engine/random.h"
-#include "io/sheet.h"
+#include "models/dbm/sheet.h"
 #include "models/dbm/trial.h"
 
-#include <float.h>
-#include <math.h>
 #include <string.h>
 
-enum { USUAL_EXAMPLES = 6, MOST_ROWS = 256, MOST_COLUMNS = 256, MOST_FRAMES = 10000 };
+enum { USUAL_EXAMPLES = 6, MOST_FRAMES = 10000 };
 
 /* One block of chains, and a sheet with a row for each. */
 typedef struct {
@@ -16,17 +14,6 @@ typedef struct {
     dbm_readout readout;
     contact_sheet sheet;
 } scene;
-
-static heed_status create_sheet(arena *owner, const dbm_model *model, size_t rows, size_t columns,
-                                contact_sheet *sheet, heed_error *error) {
-    if (rows < 1 || rows > MOST_ROWS || columns < 1 || columns > MOST_COLUMNS ||
-        rows * columns > HEED_DBM_MAX_TILES)
-        return FAIL(error, HEED_BAD_ARGUMENT,
-                    "a picture holds 1 to %d images, and %d a side; this one would have %zu×%zu",
-                    HEED_DBM_MAX_TILES, MOST_ROWS, rows, columns);
-    *sheet = (contact_sheet){rows, columns, model->layers[0].height, model->layers[0].width};
-    return sheet_allocate(owner, sheet, error);
-}
 
 static heed_status create_chains(arena *owner, scene *view, dbm_dynamics dynamics,
                                  heed_error *error) {
@@ -52,7 +39,7 @@ static heed_status open_trial(arena *owner, const heed_dbm_trial *trial, size_t 
     const dbm_model *model = &view->machine->model;
     const size_t count =
         trial->data.count == HEED_DBM_AUTO ? min_size(data.count, USUAL_EXAMPLES) : data.count;
-    TRY(create_sheet(owner, model, count, 1 + groups * model->depth, &view->sheet, error));
+    TRY(dbm_sheet_create(owner, model, count, 1 + groups * model->depth, &view->sheet, error));
     TRY(create_chains(owner, view, dbm_dynamics_of(trial), error));
     view->sheet.group = model->depth;
     view->sheet.column_titles[0] = "image";
@@ -133,8 +120,8 @@ heed_status heed_dbm_sample(const heed_dbm_sampling *sampling, const char *out,
     if (sampling->gap < 1 || sampling->gap > UINT32_MAX)
         return FAIL(error, HEED_BAD_ARGUMENT, "the gap must be from 1 to %u cycles", UINT32_MAX);
     TRY(dbm_machine_open(&scratch, sampling->model, 0, runtime, &view.machine, error));
-    TRY(create_sheet(&scratch, &view.machine->model, sampling->chains, sampling->samples,
-                     &view.sheet, error));
+    TRY(dbm_sheet_create(&scratch, &view.machine->model, sampling->chains, sampling->samples,
+                         &view.sheet, error));
     TRY(create_chains(&scratch, &view, (dbm_dynamics){.seed = sampling->seed}, error));
     const size_t floor = sampling->joint ? 0 : view.machine->model.depth - 1;
     start_from_noise(&view.chains);
@@ -146,53 +133,4 @@ heed_status heed_dbm_sample(const heed_dbm_sampling *sampling, const char *out,
     }
     TRY(arena_check(&scratch, error));
     return sheet_save(&view.sheet, out, error);
-}
-
-/* below (units below) = above (units) × the layer's weights, scaled so that the largest is ±1. */
-static void weigh_downward(const dbm_model *model, size_t level, const float *above, float *below) {
-    const size_t count = dbm_units(model, level - 1);
-    const float *weights = model->layers[level].weights;
-    memset(below, 0, count * sizeof *below);
-    for (size_t unit = 0; unit < dbm_units(model, level); unit++) {
-        const dbm_field field = dbm_field_of(model, level, unit);
-        for (size_t row = 0; row < field.rows; row++, weights += field.length)
-            for (size_t i = 0; above[unit] != 0 && i < field.length; i++)
-                below[field.first + row * field.stride + i] += above[unit] * weights[i];
-    }
-    float largest = FLT_MIN;
-    for (size_t i = 0; i < count; i++)
-        largest = fmaxf(largest, fabsf(below[i]));
-    for (size_t i = 0; i < count; i++)
-        below[i] /= largest;
-}
-
-/* Zero is mid grey. `work` is (2, DBM_MAX_UNITS). */
-static void draw_filter(const dbm_model *model, size_t level, size_t unit, float *work,
-                        float *tile) {
-    float *at[] = {work, work + DBM_MAX_UNITS}; /* by the level's parity */
-    memset(at[level % 2], 0, dbm_units(model, level) * sizeof *work);
-    at[level % 2][unit] = 1;
-    for (; level > 0; level--)
-        weigh_downward(model, level, at[level % 2], at[1 - level % 2]);
-    for (size_t pixel = 0; pixel < dbm_units(model, 0); pixel++)
-        tile[pixel] = (1 + at[0][pixel]) / 2;
-}
-
-heed_status heed_dbm_filters(const char *model, size_t layer, size_t count, const char *out,
-                             const heed_runtime *runtime, heed_error *error) {
-    SCOPED_ARENA(scratch);
-    dbm_machine *machine;
-    contact_sheet sheet;
-    TRY(dbm_machine_open(&scratch, model, 0, runtime, &machine, error));
-    if (layer < 1 || layer > machine->model.depth)
-        return FAIL(error, HEED_BAD_ARGUMENT, "%s has the hidden layers 1 to %zu", model,
-                    machine->model.depth);
-    const size_t units = dbm_units(&machine->model, layer), shown = min_size(count, units);
-    const size_t columns = max_size((size_t)ceil(sqrt((double)shown)), 1);
-    float *work = ARENA_NEW(&scratch, float, 2 * DBM_MAX_UNITS);
-    TRY(create_sheet(&scratch, &machine->model, divide_up(shown, columns), columns, &sheet, error));
-    for (size_t i = 0; i < shown; i++)
-        draw_filter(&machine->model, layer, i * units / shown, work,
-                    sheet_tile(&sheet, i / columns, i % columns));
-    return sheet_save(&sheet, out, error);
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum { SHAPE_HEIGHT = 7, SHAPE_WIDTH = 12, USUAL_SIDE = 20, LARGEST_SIDE = 255 };
-enum { CLUTTER_SIDE = 3, MOST_PATCHES = 10000 };
+enum { CLUTTER_SIDE = 3 };
 
 /* The outlines are those of Klaus Greff's Binding, which credits David Reichert. */
 // clang-format off
@@ -82,8 +82,9 @@ static void draw_patch(random_stream *stream, const dbm_data *data, uint8_t *ima
 
 heed_status dbm_add_clutter(arena *owner, const heed_dbm_data *options, size_t patches,
                             dbm_data *data, heed_error *error) {
-    if (patches > MOST_PATCHES)
-        return FAIL(error, HEED_BAD_ARGUMENT, "clutter must be at most %d patches", MOST_PATCHES);
+    if (patches > DBM_MOST_PATCHES)
+        return FAIL(error, HEED_BAD_ARGUMENT, "clutter must be at most %d patches",
+                    DBM_MOST_PATCHES);
     uint8_t *images = arena_allocate(owner, data->count, dbm_pixels(data));
     TRY(arena_check(owner, error));
     data->images = memcpy(images, data->images, data->count * dbm_pixels(data));

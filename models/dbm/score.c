@@ -119,3 +119,12 @@ heed_status dbm_score(const dbm_decoder *decoder, const dbm_data *data, const he
         scores->at[i] = summarise(work.outcomes + i * data->count, data->count, trial->cycles[i]);
     return HEED_OK;
 }
+
+heed_status heed_dbm_evaluate(const heed_dbm_trial *trial, heed_dbm_scores *scores,
+                              const heed_runtime *runtime, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    dbm_machine *machine;
+    dbm_data data;
+    TRY(dbm_trial_open(&scratch, trial, runtime, &machine, &data, error));
+    return dbm_score(&machine->decoder, &data, trial, machine->model.depth, runtime, scores, error);
+}

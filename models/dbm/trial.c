@@ -1,5 +1,9 @@
 #include "models/dbm/trial.h"
 
+#include "io/checksum.h"
+
+const char *const HEED_DBM_INFERENCE_NAMES[] = {"gibbs", "mean-field", NULL};
+
 heed_dbm_trial heed_dbm_trial_defaults(const char *model, const char *source) {
     return (heed_dbm_trial){model, heed_dbm_data_defaults(source, HEED_DBM_TEST),
                             .cycles = {0, 10, 50}, .cycle_count = 3};
@@ -22,6 +26,27 @@ heed_status dbm_trial_open(arena *owner, const heed_dbm_trial *trial, const heed
     TRY(dbm_machine_open(owner, trial->model, 0, runtime, machine, error));
     TRY(dbm_check_trial(&(*machine)->model, trial, error));
     return dbm_data_open_for(owner, &(*machine)->model, &trial->data, runtime, data, error);
+}
+
+heed_status dbm_describe_trial(arena *owner, const heed_dbm_trial *trial, const dbm_data *data,
+                               json_t *more, json_t **described, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    const heed_dbm_attention *attention = &trial->attention;
+    byte_span model;
+    TRY(file_map(&scratch, trial->model, &model, error));
+    TRY(document_pack(
+        owner, described, error, "{s:s, s:I, s:s, s:[], s:[], s:f, s:f, s:s, s:I}", "model",
+        checksum_format(checksum(model.data, model.size, 0)).text, "count", (json_int_t)data->count,
+        "data", checksum_format(dbm_data_checksum(data)).text, "cycles", "zeta", "strength",
+        attention->spotlight_strength, "radius", attention->spotlight_radius, "inference",
+        HEED_DBM_INFERENCE_NAMES[trial->inference], "seed", (json_int_t)trial->seed));
+    for (size_t i = 0; i < trial->cycle_count; i++)
+        TRY(document_append(json_object_get(*described, "cycles"),
+                            json_integer((json_int_t)trial->cycles[i]), error));
+    for (size_t i = 0; i < attention->zeta_count; i++)
+        TRY(document_append(json_object_get(*described, "zeta"), json_real(attention->zetas[i]),
+                            error));
+    return json_object_update(*described, more) == 0 ? HEED_OK : FAIL_MEMORY(error);
 }
 
 void dbm_present(dbm_chains *chains, const dbm_data *data) {

@@ -13,6 +13,10 @@ heed_status dbm_check_trial(const dbm_model *model, const heed_dbm_trial *trial,
 heed_status dbm_trial_open(arena *owner, const heed_dbm_trial *trial, const heed_runtime *runtime,
                            dbm_machine **machine, dbm_data *data, heed_error *error);
 
+/* Makes an object with all that a trial's results depend on, and the members of `more`. */
+heed_status dbm_describe_trial(arena *owner, const heed_dbm_trial *trial, const dbm_data *data,
+                               json_t *more, json_t **described, heed_error *error);
+
 static inline dbm_dynamics dbm_dynamics_of(const heed_dbm_trial *trial) {
     return (dbm_dynamics){trial->inference, trial->attention, trial->seed};
 }

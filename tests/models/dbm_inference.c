@@ -17,7 +17,8 @@ static dbm_machine *open_model(const char *name, heed_isa isa) {
 }
 
 static dbm_chains create_chains(const dbm_machine *machine, const heed_dbm_attention *attention) {
-    return dbm_chains_create(test_arena, &machine->network, attention, CHAINS, 7);
+    return dbm_chains_create(test_arena, &machine->network,
+                             &(dbm_dynamics){.attention = *attention, .seed = 7}, CHAINS);
 }
 
 /* Every chain gets the same image, and any spotlight is on its first pixel. */
@@ -129,11 +130,11 @@ Test(dbm_inference, inputs_kept_through_changes_equal_fresh_sums) {
         for (size_t i = 0; i < COUNT_OF(CYCLES); i++) {
             dbm_chains_run(&chains, CYCLES[i]);
             dbm_chains_bottom_up(&chains, EVEN_LAYER, 1, (word_rows){fresh, WORD_BITS});
-            cr_assert(relative_error(chains.bottom_up[EVEN_LAYER] + SIZE, fresh,
+            cr_assert(relative_error(chains.bottom_up[EVEN_LAYER].values + SIZE, fresh,
                                      9 * (size_t)WORD_BITS) < 1e-5);
             dbm_link_down(&network->kernels, &network->links[EVEN_LAYER + 1],
                           &chains.lists[EVEN_LAYER + 1], 1, (word_rows){fresh, WORD_BITS});
-            cr_assert(relative_error(chains.top_down[EVEN_LAYER] + SIZE, fresh,
+            cr_assert(relative_error(chains.top_down[EVEN_LAYER].values + SIZE, fresh,
                                      9 * (size_t)WORD_BITS) < 1e-5);
         }
     }

@@ -1,4 +1,6 @@
-#include "models/dbm/greedy.h"
+#include "models/dbm/data.h"
+#include "models/dbm/rbm.h"
+#include "models/dbm/stages.h"
 #include "models/dbm/store.h"
 #include "tests/support/support.h"
 
@@ -110,7 +112,10 @@ Test(dbm_training, a_resumed_run_equals_an_unbroken_one) {
     dbm_model_initialise(&model, &training.recipe);
     memset(model.label_bias, 0, model.classes * sizeof(float));
     run.history.epochs = 0;
-    const dbm_greedy plan = {&model, &data, &training.recipe, &runtime, stop_in_layer_2, &run};
+    const bit_matrix images = bits_create(test_arena, data.count, words_for(dbm_pixels(&data)));
+    bits_pack(&images, data.images, dbm_pixels(&data));
+    const dbm_plan plan = {&model,   &images,         data.labels, &training,
+                           &runtime, stop_in_layer_2, &run};
     ASSERT_FAILS(dbm_train_greedily(&plan, 0, &test_error), HEED_SYSTEM, "stopped");
 
     const char *command = "heed dbm train --data shapes --side 14 --count 530 --layers 22,13,100 "

@@ -98,7 +98,7 @@ const dbm_design DBM_DESIGNS[] = {
     [HEED_DBM_SHAPES] = {
         "Object-based attention in a Deep Boltzmann Machine: shapes",
         "The shapes' outlines are those of Klaus Greff's Binding, which credits David Reichert.",
-        {"shapes", "multi-shapes", "shapes-clutter"}, .chance = 2.0 / 3, .clutter_step = 10,
+        {"shapes", "multi-shapes", "shapes-clutter"}, .set_count = 3, .chance = 2.0 / 3,
         .conditions = {
             SHARED_CONDITIONS("shapes", "shapes-clutter", "multi-shapes"),
             [MULTI_PLAIN] = {"multi-shapes", DBM_PLAIN},
@@ -117,7 +117,7 @@ const dbm_design DBM_DESIGNS[] = {
     [HEED_DBM_MNIST] = {
         "Object-based attention in a Deep Boltzmann Machine: MNIST",
         "MNIST is by Yann LeCun, Corinna Cortes and Christopher Burges (CC BY-SA 3.0).",
-        {"mnist", "mnist-clutter"}, .chance = 0.9, .clutter_step = 14,
+        {"mnist", "mnist-clutter"}, .set_count = 2, .chance = 0.9,
         .conditions = {SHARED_CONDITIONS("mnist", "mnist-clutter", "mnist-clutter")},
         .claims = MNIST_CLAIMS,
     },

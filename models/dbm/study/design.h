@@ -2,7 +2,7 @@
 #ifndef HEED_MODELS_DBM_STUDY_DESIGN_H
 #define HEED_MODELS_DBM_STUDY_DESIGN_H
 
-#include <heed/dbm.h>
+#include "models/dbm/estimate.h"
 
 /* The models that a study trains, slowest first, so that threads finish together. */
 typedef enum {
@@ -53,8 +53,6 @@ typedef struct {
     bool blank;        /* whether every pixel is turned off */
 } dbm_condition;
 
-typedef enum { DBM_CLASS_ERROR, DBM_RECONSTRUCTION_ERROR, DBM_ACTIVITY, DBM_MEASURES } dbm_measure;
-
 typedef struct {
     dbm_condition_id condition;
     dbm_checkpoint checkpoint;
@@ -74,13 +72,11 @@ typedef struct {
     double bound;
 } dbm_claim;
 
-enum { DBM_CLUTTER_LEVELS = 7 };
-
 typedef struct {
     const char *title, *credit;
-    const char *sets[4]; /* the training set comes first; ends with NULL */
+    const char *sets[3]; /* the training set comes first */
+    size_t set_count;
     double chance;
-    size_t clutter_step; /* between the levels of the clutter experiment, which start at 0 */
     dbm_condition conditions[DBM_CONDITIONS];
     const dbm_claim *claims; /* ends with one that has no text */
 } dbm_design;

@@ -1,12 +1,9 @@
 /* A study's measurements: attention is tuned on validation images, then scored on test images. */
 #include "engine/progress.h"
-#include "models/dbm/machine.h"
 #include "models/dbm/score.h"
 #include "models/dbm/study/study.h"
 
-#include <gsl/gsl_cdf.h>
 #include <gsl/gsl_statistics_double.h>
-#include <math.h>
 #include <string.h>
 
 /* The side experiments, whose effects are large, use this share of the test images. */
@@ -30,8 +27,8 @@ static heed_status open_bench(arena *owner, const session *work, dbm_condition_i
                               const heed_dbm_data *images, bench *ready, heed_error *error) {
     const dbm_study *study = work->study;
     const dbm_condition *condition = ready->condition = &study->design->conditions[id];
-    const file_path path = dbm_study_path(study, images->seed - study->options->seed,
-                                          DBM_VARIANT_NAMES[condition->variant], "safetensors");
+    const file_path path =
+        dbm_study_model(study, condition->variant, images->seed - study->options->seed);
     TRY(dbm_machine_open(owner, path.text, condition->removed, &work->quiet, &ready->machine,
                          error));
     TRY(dbm_data_open(owner, images, &work->quiet, &ready->data, error));
@@ -43,6 +40,7 @@ static heed_status open_bench(arena *owner, const session *work, dbm_condition_i
         ready->data.labels = NULL;
     ready->trial = heed_dbm_trial_defaults(NULL, condition->data);
     ready->trial.seed = images->seed;
+    ready->trial.inference = study->options->inference;
     ready->trial.attention = study->tunings[id].chosen;
     return HEED_OK;
 }
@@ -60,12 +58,12 @@ static heed_status run_bench(session *work, const bench *ready, heed_dbm_scores 
 }
 
 static void list_candidates(dbm_mechanism mechanism, dbm_tuning *tuning) {
-    static const double ZETAS[] = {1, 1.5, 2, 3, 5};
     static const double STRENGTHS[] = {8, 12, 16, 24}, RADII[] = {8, 10, 12, 16};
-    _Static_assert(COUNT_OF(ZETAS) * COUNT_OF(ZETAS) <= DBM_MOST_CANDIDATES, "too many to hold");
-    for (size_t i = 0; mechanism == DBM_SUPPRESSION && i < COUNT_OF(ZETAS); i++)
-        for (size_t j = 0; j < COUNT_OF(ZETAS); j++)
-            tuning->candidates[tuning->count++] = (heed_dbm_attention){{ZETAS[i], ZETAS[j]}, 2};
+    _Static_assert(DBM_ZETA_LEVELS * DBM_ZETA_LEVELS <= DBM_MOST_CANDIDATES, "too many to hold");
+    for (size_t i = 0; mechanism == DBM_SUPPRESSION && i < DBM_ZETA_LEVELS; i++)
+        for (size_t j = 0; j < DBM_ZETA_LEVELS; j++)
+            tuning->candidates[tuning->count++] =
+                (heed_dbm_attention){{DBM_ZETAS[i], DBM_ZETAS[j]}, 2};
     for (size_t i = 0; mechanism == DBM_SPOTLIGHT && i < COUNT_OF(STRENGTHS); i++)
         for (size_t j = 0; j < COUNT_OF(RADII); j++)
             tuning->candidates[tuning->count++] = (heed_dbm_attention){
@@ -96,31 +94,6 @@ static heed_status tune(session *work, dbm_condition_id id, heed_error *error) {
     return HEED_OK;
 }
 
-heed_dbm_estimate dbm_estimate_of(const heed_dbm_score *score, dbm_measure measure) {
-    return (heed_dbm_estimate[DBM_MEASURES]){score->class_error, score->reconstruction_error,
-                                             score->activity}[measure];
-}
-
-/* Student's interval over the replications. A few can agree by luck, so it is never narrower than
- * their images alone allow. */
-static heed_dbm_estimate pool(const heed_dbm_scores *each, size_t seeds, size_t checkpoint,
-                              dbm_measure measure) {
-    double means[HEED_DBM_MAX_SEEDS], half = 0;
-    const double count = (double)seeds;
-    if (seeds == 1)
-        return dbm_estimate_of(&each->at[checkpoint], measure);
-    for (size_t i = 0; i < seeds; i++) {
-        const heed_dbm_estimate one = dbm_estimate_of(&each[i].at[checkpoint], measure);
-        means[i] = one.mean;
-        half += (one.high - one.low) / 2 / count;
-    }
-    const double mean = gsl_stats_mean(means, 1, seeds);
-    half = fmax(half, gsl_cdf_tdist_Pinv(0.975, count - 1) * gsl_stats_sd(means, 1, seeds)) /
-           sqrt(count);
-    return (heed_dbm_estimate){mean, mean < half ? 0 : mean - half,
-                               mean + half > 1 ? 1 : mean + half};
-}
-
 static size_t test_count(const dbm_study *study, bool side) {
     return divide_up(study->options->test_count, side ? SIDE_DIVISOR : 1);
 }
@@ -140,11 +113,7 @@ static heed_status test(session *work, dbm_condition_id id, size_t clutter, heed
         TRY(open_bench(&scratch, work, id, &images, &ready, error));
         TRY(run_bench(work, &ready, &each[replication], error));
     }
-    *pooled = each[0];
-    for (size_t i = 0; i < pooled->count; i++)
-        pooled->at[i] = (heed_dbm_score){
-            each->at[i].cycles, seeds * each->at[i].images, pool(each, seeds, i, DBM_CLASS_ERROR),
-            pool(each, seeds, i, DBM_RECONSTRUCTION_ERROR), pool(each, seeds, i, DBM_ACTIVITY)};
+    *pooled = dbm_pool_scores(each, seeds);
     return HEED_OK;
 }
 
@@ -178,8 +147,8 @@ heed_status dbm_study_measure(dbm_study *study, heed_error *error) {
     }
     for (unsigned curve = 0; !study->options->main_only && curve < DBM_CLUTTER_CURVES; curve++)
         for (size_t level = 0; level < DBM_CLUTTER_LEVELS; level++)
-            TRY(test(&work, CLUTTER_PLAIN + curve, level * study->design->clutter_step, each,
-                     &study->clutter[curve][level], error));
+            TRY(test(&work, CLUTTER_PLAIN + curve, dbm_clutter_level(study->design->sets[0], level),
+                     each, &study->clutter[curve][level], error));
     progress_finish(&work.meter);
     return HEED_OK;
 }

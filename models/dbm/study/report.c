@@ -42,6 +42,14 @@ static void write_summary(FILE *page, const dbm_study *study) {
             ? ""
             : " <strong>The number of epochs is not the default, so the errors are not those "
               "of the full study.</strong>");
+    if (options->joint_epochs)
+        fprintf(page,
+                "<p><strong>Unlike the paper's, each model then trained all its layers jointly, "
+                "for %zu epoch%s.</strong></p>\n",
+                options->joint_epochs, options->joint_epochs == 1 ? "" : "s");
+    if (options->inference == HEED_DBM_MEAN_FIELD)
+        fputs("<p><strong>Inference is by mean field, where the paper samples.</strong></p>\n",
+              page);
 }
 
 static heed_status write_figure(FILE *page, const dbm_study *study, const char *name,
@@ -50,8 +58,7 @@ static heed_status write_figure(FILE *page, const dbm_study *study, const char *
     const bool drawn = strcmp(ending, "svg") == 0;
     fprintf(page, "<figure style=\"max-width:%drem\">", drawn ? 60 : ending[0] == 'g' ? 24 : 46);
     TRY(html_image_file(page, path_format("image/%s%s", ending, drawn ? "+xml" : "").text,
-                        path_format("%s/figures/%s", study->options->out, name).text, caption,
-                        error));
+                        dbm_study_figure(study, name).text, caption, error));
     html_element(page, "figcaption", caption);
     fputs("</figure>\n", page);
     return HEED_OK;

@@ -1,6 +1,5 @@
 #include "models/dbm/study/study.h"
 
-#include "engine/jobs.h"
 #include "io/checksum.h"
 #include "io/folder.h"
 #include "models/dbm/data.h"
@@ -34,10 +33,18 @@ bool dbm_study_runs(const dbm_study *study, dbm_condition_id id) {
     return study->design->conditions[id].data && !(side && study->options->main_only);
 }
 
-file_path dbm_study_path(const dbm_study *study, size_t replication, const char *stem,
-                         const char *ending) {
-    return path_format("%s/models/seed-%" PRIu64 "/%s.%s", study->options->out,
-                       study->options->seed + replication, stem, ending);
+file_path dbm_study_folder(const dbm_study *study, size_t replication) {
+    return path_format("%s/models/seed-%" PRIu64, study->options->out,
+                       study->options->seed + replication);
+}
+
+file_path dbm_study_model(const dbm_study *study, dbm_variant variant, size_t replication) {
+    return path_format("%s/%s.safetensors", dbm_study_folder(study, replication).text,
+                       DBM_VARIANT_NAMES[variant]);
+}
+
+file_path dbm_study_figure(const dbm_study *study, const char *name) {
+    return path_format("%s/figures/%s", study->options->out, name);
 }
 
 heed_dbm_data dbm_study_data(const dbm_study *study, const char *set, heed_dbm_split split,
@@ -63,79 +70,12 @@ heed_dbm_training dbm_study_training(const dbm_study *study, dbm_variant variant
     training.recipe.seed = training.data.seed;
     if (study->options->epochs != HEED_DBM_AUTO)
         training.recipe.epochs = study->options->epochs;
+    training.joint.epochs = study->options->joint_epochs;
     if (variant == DBM_ZERO_BIAS)
         training.recipe.initial_bias = 0;
     if (variant == DBM_NO_LASSO)
         training.recipe.lasso = 0;
     return training;
-}
-
-/* Models train side by side, a thread each, and their progress is reported as one stage. */
-typedef struct training_pool training_pool;
-
-typedef struct {
-    training_pool *pool;
-    dbm_variant variant;
-    size_t replication;
-    heed_progress progress;
-} training_job;
-
-struct training_pool {
-    const dbm_study *study;
-    double started;
-    size_t count;
-    training_job jobs[DBM_VARIANTS * HEED_DBM_MAX_SEEDS];
-};
-
-static void report_pool(const training_pool *pool, bool finished) {
-    const heed_runtime *runtime = pool->study->runtime;
-    heed_progress all = {"train", "examples", .seconds = omp_get_wtime() - pool->started,
-                         .finished = finished};
-    for (size_t i = 0; i < pool->count; i++) {
-        all.done += pool->jobs[i].progress.done;
-        all.share += pool->jobs[i].progress.share / (double)pool->count;
-    }
-    if (runtime->on_progress)
-        runtime->on_progress(&all, runtime->user);
-}
-
-static void on_job_progress(const heed_progress *progress, void *user) {
-    training_job *job = user;
-    job->progress = *progress;
-    report_pool(job->pool, false);
-}
-
-static void on_job_span(const heed_span *span, void *user) {
-    const heed_runtime *runtime = ((training_job *)user)->pool->study->runtime;
-    if (runtime->on_span)
-        runtime->on_span(span, runtime->user);
-}
-
-static heed_status train_one(void *shared, size_t index, size_t lane, heed_error *error) {
-    (void)lane;
-    training_pool *pool = shared;
-    training_job *job = &pool->jobs[index];
-    const heed_runtime alone = {1, pool->study->runtime->isa, on_job_progress,
-                                .on_span = on_job_span, .user = job};
-    const file_path path = dbm_study_path(pool->study, job->replication,
-                                          DBM_VARIANT_NAMES[job->variant], "safetensors");
-    heed_dbm_training training = dbm_study_training(pool->study, job->variant, job->replication);
-    training.out = path.text;
-    return heed_dbm_train(&training, &alone, error);
-}
-
-static heed_status train_models(const dbm_study *study, heed_error *error) {
-    training_pool pool = {study, omp_get_wtime()};
-    for (dbm_variant variant = 0; variant < DBM_VARIANTS; variant++) {
-        bool needed = false;
-        for (dbm_condition_id id = 0; id < DBM_CONDITIONS; id++)
-            needed |= dbm_study_runs(study, id) && study->design->conditions[id].variant == variant;
-        for (size_t replication = 0; needed && replication < study->options->seeds; replication++)
-            pool.jobs[pool.count++] = (training_job){&pool, variant, replication};
-    }
-    TRY(jobs_run(study->runtime, pool.count, train_one, &pool, error));
-    report_pool(&pool, true);
-    return HEED_OK;
 }
 
 /* Opens each split once, so that bad data stops the study before any work. */
@@ -167,6 +107,9 @@ static heed_status describe_study(arena *owner, const dbm_study *study, json_t *
                       (json_int_t)options->test_count, "main only", options->main_only,
                       "default epochs", options->epochs == HEED_DBM_AUTO, "data",
                       checksum_format(sum).text));
+    if (options->inference != HEED_DBM_GIBBS &&
+        json_object_set(settings, "mean field", json_true()) != 0)
+        return FAIL_MEMORY(error);
     return dbm_describe_training(owner, &plain, settings, recipe, error);
 }
 
@@ -187,10 +130,11 @@ heed_status heed_dbm_run_study(const heed_dbm_study *study, const heed_runtime *
     TRY(product_claim(&scratch, &folder, &whole, &result, error));
     if (result)
         return HEED_OK;
-    TRY(train_models(run, error));
+    TRY(dbm_study_train(run, error));
     TRY(dbm_study_measure(run, error));
     TRY(dbm_study_write_tables(run, error));
-    TRY(dbm_study_draw(run, error));
+    TRY(dbm_study_draw_pictures(run, error));
+    TRY(dbm_study_draw_charts(run, error));
     TRY(dbm_study_report(run, error));
     return product_finish(&folder, &whole, json_true(), error);
 }

@@ -3,6 +3,7 @@
 #define HEED_MODELS_DBM_STUDY_STUDY_H
 
 #include "io/file.h"
+#include "models/dbm/levels.h"
 #include "models/dbm/study/design.h"
 
 enum { DBM_MOST_CANDIDATES = 25, DBM_CLUTTER_CURVES = CLUTTER_SUPPRESSED - CLUTTER_PLAIN + 1 };
@@ -27,9 +28,10 @@ typedef struct {
 
 bool dbm_study_runs(const dbm_study *study, dbm_condition_id id);
 
-/* A file in the folder of one replication, which is counted from 0. */
-file_path dbm_study_path(const dbm_study *study, size_t replication, const char *stem,
-                         const char *ending);
+/* Replications are counted from 0. */
+file_path dbm_study_folder(const dbm_study *study, size_t replication);
+file_path dbm_study_model(const dbm_study *study, dbm_variant variant, size_t replication);
+file_path dbm_study_figure(const dbm_study *study, const char *name);
 
 heed_dbm_training dbm_study_training(const dbm_study *study, dbm_variant variant,
                                      size_t replication);
@@ -38,15 +40,17 @@ heed_dbm_training dbm_study_training(const dbm_study *study, dbm_variant variant
 heed_dbm_data dbm_study_data(const dbm_study *study, const char *set, heed_dbm_split split,
                              size_t replication);
 
+/* Trains every model that a condition needs. */
+heed_status dbm_study_train(const dbm_study *study, heed_error *error);
+
 /* Tunes and scores every condition, on models that are trained. */
 heed_status dbm_study_measure(dbm_study *study, heed_error *error);
 
-heed_dbm_estimate dbm_estimate_of(const heed_dbm_score *score, dbm_measure measure);
-
 heed_status dbm_study_write_tables(const dbm_study *study, heed_error *error);
 
-/* Writes figures/. */
-heed_status dbm_study_draw(const dbm_study *study, heed_error *error);
+/* These write figures/. */
+heed_status dbm_study_draw_pictures(const dbm_study *study, heed_error *error);
+heed_status dbm_study_draw_charts(const dbm_study *study, heed_error *error);
 
 /* How a claim fared. The verdict is NULL if the study left out its experiments. */
 typedef struct {

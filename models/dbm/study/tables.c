@@ -1,53 +1,6 @@
-/* A study's verdicts on the paper's claims, and its CSV files. */
-#include "engine/numbers.h"
+/* A study's CSV files. */
 #include "io/table.h"
-#include "models/dbm/estimate.h"
 #include "models/dbm/study/study.h"
-
-#include <gsl/gsl_cdf.h>
-#include <gsl/gsl_statistics_double.h>
-#include <math.h>
-
-static heed_dbm_estimate look_up(const heed_dbm_scores *scores, dbm_result_id result,
-                                 dbm_measure measure) {
-    return dbm_estimate_of(&scores[result.condition].at[result.checkpoint], measure);
-}
-
-/* Both results of a replication come from one seed, so their differences get a paired t-test. */
-static bool differs_clearly(const dbm_study *study, const dbm_claim *claim) {
-    const size_t seeds = study->options->seeds;
-    double gaps[HEED_DBM_MAX_SEEDS];
-    for (size_t i = 0; i < seeds; i++)
-        gaps[i] = look_up(study->by_seed[i], claim->first, claim->measure).mean -
-                  look_up(study->by_seed[i], claim->second, claim->measure).mean;
-    return seeds > 1 &&
-           fabs(gsl_stats_mean(gaps, 1, seeds)) * sqrt((double)seeds) >
-               gsl_cdf_tdist_Pinv(0.975, (double)seeds - 1) * gsl_stats_sd(gaps, 1, seeds);
-}
-
-static const char *verdict_on(const dbm_study *study, const dbm_claim *claim,
-                              heed_dbm_estimate first, heed_dbm_estimate second) {
-    static const char HOLDS[] = "holds", FAILS[] = "does not hold";
-    if (claim->relation == DBM_AT_MOST)
-        return first.mean <= claim->bound ? HOLDS : FAILS;
-    if (claim->relation == DBM_BARELY_BELOW)
-        return first.mean >= 0.9 * second.mean ? HOLDS : FAILS;
-    if (first.high < second.low || second.high < first.low || differs_clearly(study, claim))
-        return first.mean < second.mean ? HOLDS : FAILS;
-    return "unclear";
-}
-
-dbm_finding dbm_study_judge(const dbm_study *study, const dbm_claim *claim) {
-    const bool compares = claim->relation != DBM_AT_MOST;
-    dbm_finding finding = {
-        NULL, look_up(study->scores, claim->first, claim->measure), {claim->bound, NAN, NAN}};
-    if (compares)
-        finding.second = look_up(study->scores, claim->second, claim->measure);
-    if (dbm_study_runs(study, claim->first.condition) &&
-        (!compares || dbm_study_runs(study, claim->second.condition)))
-        finding.verdict = verdict_on(study, claim, finding.first, finding.second);
-    return finding;
-}
 
 static void write_claims(FILE *stream, const dbm_study *study) {
     static const char *const MEASURES[] = {"class_error", "reconstruction_error", "activity"};
@@ -86,8 +39,8 @@ static void write_clutter(FILE *stream, const dbm_study *study) {
         for (size_t level = 0; level < DBM_CLUTTER_LEVELS; level++) {
             const heed_dbm_scores *scores = &study->clutter[curve][level];
             for (size_t i = 0; i < scores->count; i++) {
-                fprintf(stream, "%zu,%s,%s,%zu", level * study->design->clutter_step, scores->model,
-                        scores->attention, scores->at[i].cycles);
+                fprintf(stream, "%zu,%s,%s,%zu", dbm_clutter_level(study->design->sets[0], level),
+                        scores->model, scores->attention, scores->at[i].cycles);
                 dbm_write_estimate(stream, scores->at[i].class_error);
                 fputc('\n', stream);
             }
@@ -124,8 +77,9 @@ heed_status dbm_study_write_tables(const dbm_study *study, heed_error *error) {
         TRY(output_commit(output, error));
     }
     for (size_t replication = 0; replication < study->options->seeds; replication++) {
-        TRY(output_open(&scratch, dbm_study_path(study, replication, "scores", "csv").text, &output,
-                        error));
+        TRY(output_open(&scratch,
+                        path_join(dbm_study_folder(study, replication).text, "scores.csv").text,
+                        &output, error));
         heed_dbm_write_scores(output->stream, study->by_seed[replication], DBM_CONDITIONS);
         TRY(output_commit(output, error));
     }
