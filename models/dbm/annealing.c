@@ -11,36 +11,25 @@
 
 typedef struct {
     size_t steps;
-    graded_matrix base[DBM_LEVELS]; /* the biases of the independent units */
-    double *log_weights;            /* (runs) */
+    double *log_weights; /* (runs) */
     progress_meter meter;
 } annealing;
 
-/* Sets one layer's base biases, and returns its term of the base's log Z. */
-static double set_base(const dbm_network *network, size_t level, const graded_matrix *rates,
-                       const graded_matrix *base) {
-    const size_t last = base->words - 1;
-    double log_z = 0, label_total = 0;
-    for (size_t unit = 0; unit < base->words * WORD_BITS; unit++)
-        base->values[unit] = DBM_NEVER_ON;
-    for (size_t unit = 0; unit < dbm_units(network->model, level); unit++) {
-        base->values[unit] = logf(rates->values[unit] / (1 - rates->values[unit]));
-        log_z += log1p(exp((double)base->values[unit]));
-    }
-    if (!dbm_holds_labels(network, level, last))
-        return log_z;
-    for (size_t label = 0; label < network->model->classes; label++) {
-        graded_word(base, last)[label] = logf(graded_word(rates, last)[label]);
-        label_total += exp((double)graded_word(base, last)[label]);
-    }
-    return log_z + log(label_total);
+static double log_state_count(const dbm_model *model) {
+    size_t units = 0;
+    for (size_t level = 0; level <= model->depth; level++)
+        units += dbm_units(model, level);
+    return (double)units * M_LN2 + log((double)max_size(model->classes, 1));
 }
 
+/* Steps shrink toward the end, where chains mix worst. The start is zero to every unit but those
+ * of the padding, which must stay off. */
 static float beta_at(size_t step, size_t steps) {
-    return (float)((double)step / (double)steps);
+    const double left = 1 - (double)step / (double)steps;
+    return fmaxf((float)(1 - left * left), 1e-20f);
 }
 
-/* At β = 0 a cycle draws exactly from the base, whatever the states were. Each later β weighs the
+/* At β = 0 a cycle draws uniformly, whatever the states were. Each later β weighs the
  * states by how much likelier it makes them, and then moves them. */
 static void anneal_block(void *shared, dbm_chains *chains, size_t lane) {
     (void)lane;
@@ -48,15 +37,10 @@ static void anneal_block(void *shared, dbm_chains *chains, size_t lane) {
     double *log_weights = work->log_weights + chains->first;
     dbm_chains_release(chains, 0);
     for (size_t step = 0; step < work->steps; step++) {
-        chains->tempering = (dbm_tempering){work->base, beta_at(step, work->steps)};
+        chains->beta = beta_at(step, work->steps);
         dbm_chains_run(chains, step + 1);
-        const double rise = (double)beta_at(step + 1, work->steps) - chains->tempering.beta;
-        dbm_add_energies(chains, -rise, log_weights);
-        for (size_t level = 0; level <= chains->network->model->depth; level++)
-            for (size_t word = 0; word < work->base[level].words; word++)
-                dbm_add_products(chains, level, word,
-                                 (word_rows){graded_word(&work->base[level], word), 0}, -rise,
-                                 log_weights);
+        dbm_add_energies(chains, (double)chains->beta - beta_at(step + 1, work->steps),
+                         log_weights);
         progress_add(&work->meter, dbm_chains_count(chains), (double)dbm_chains_count(chains));
     }
 }
@@ -84,24 +68,19 @@ static void average(double *weights, size_t runs, uint64_t seed, heed_dbm_likeli
     found->effective_runs = total * total / squares;
 }
 
-heed_status dbm_estimate_log_z(const dbm_network *network, const graded_matrix *rates,
-                               const heed_dbm_annealing *options, const heed_runtime *runtime,
-                               heed_dbm_likelihood *found, heed_error *error) {
+heed_status dbm_estimate_log_z(const dbm_network *network, const heed_dbm_annealing *options,
+                               const heed_runtime *runtime, heed_dbm_likelihood *found,
+                               heed_error *error) {
     SCOPED_ARENA(scratch);
     const size_t runs = options->runs;
     annealing work = {options->steps, .log_weights = ARENA_NEW(&scratch, double, runs),
                       .meter = progress_start(runtime, "anneal", "cycles",
                                               (double)runs * (double)options->steps)};
     dbm_blocks blocks;
-    for (size_t level = 0; level <= network->model->depth; level++)
-        work.base[level] = graded_create(&scratch, 1, dbm_words(network, level));
     TRY(dbm_blocks_create(&scratch, network, &(dbm_dynamics){.seed = options->trial.seed}, runs,
                           runtime, &blocks, error));
-    double base_log_z = 0;
-    for (size_t level = 0; level <= network->model->depth; level++)
-        base_log_z += set_base(network, level, &rates[level], &work.base[level]);
     for (size_t run = 0; run < runs; run++)
-        work.log_weights[run] = base_log_z;
+        work.log_weights[run] = log_state_count(network->model);
     TRY(dbm_blocks_run(&blocks, "anneal", anneal_block, &work, error));
     progress_finish(&work.meter);
     average(work.log_weights, runs, options->trial.seed, found);

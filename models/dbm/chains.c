@@ -10,8 +10,9 @@ static const float USUAL_TOLERANCE = 0x1p-16f;
 dbm_chains dbm_chains_create(arena *owner, const dbm_network *network, const dbm_dynamics *dynamics,
                              size_t room) {
     const size_t depth = network->model->depth;
-    dbm_chains chains = {network, *dynamics, .tolerance = USUAL_TOLERANCE, .room = room,
-                         .total = ARENA_NEW(owner, float, WORD_BITS *room)};
+    dbm_chains chains = {network,      *dynamics,
+                         .beta = 1,    .tolerance = USUAL_TOLERANCE,
+                         .room = room, .total = ARENA_NEW(owner, float, WORD_BITS *room)};
     for (size_t level = 0; level <= depth; level++) {
         const size_t words = dbm_words(network, level);
         chains.states[level] = bits_create(owner, room, words);
@@ -88,6 +89,25 @@ void dbm_chains_bottom_up(const dbm_chains *chains, size_t level, size_t word, w
         dbm_link_up(kernels, link, below, word, out);
 }
 
+/* The kept inputs serve, but for odd layers' states, which were drawn before their neighbours. */
+void dbm_chains_probabilities(const dbm_chains *chains, size_t level, size_t word, float *out) {
+    const dbm_network *network = chains->network;
+    const size_t count = dbm_chains_count(chains) * WORD_BITS;
+    const bool stale = level % 2 && !dbm_has_means(chains);
+    if (stale)
+        dbm_chains_bottom_up(chains, level, word, (word_rows){out, WORD_BITS});
+    else
+        memcpy(out, graded_word(&chains->bottom_up[level], word), count * sizeof *out);
+    if (level < network->model->depth) {
+        float *above = stale ? chains->total : graded_word(&chains->top_down[level], word);
+        if (stale)
+            dbm_link_down(&network->kernels, &network->links[level + 1], &chains->lists[level + 1],
+                          word, (word_rows){above, WORD_BITS});
+        network->kernels.vector->add_suppressed(out, above, 1, count, out);
+    }
+    network->kernels.vector->sigmoid(out, count);
+}
+
 static dbm_draw draw_of(const dbm_chains *chains, size_t level) {
     return (dbm_draw){chains->dynamics.seed, "dbm inference", chains->cycle, level, chains->first};
 }
@@ -148,10 +168,10 @@ static void sum_inputs(const dbm_chains *chains, size_t level, size_t word) {
     }
 }
 
-static void temper(float *restrict inputs, size_t rows, const float *restrict base, float beta) {
-    for (size_t row = 0; row < rows; row++, inputs += WORD_BITS)
-        for (size_t bit = 0; bit < WORD_BITS; bit++)
-            inputs[bit] = beta * inputs[bit] + (1 - beta) * base[bit];
+static void temper(float *inputs, size_t count, float beta) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        inputs[i] *= beta;
 }
 
 /* Leaves the word's probabilities in `total`. */
@@ -159,9 +179,8 @@ static void draw_word(const dbm_chains *chains, size_t level, size_t word) {
     const dbm_network *network = chains->network;
     const bit_matrix *states = &chains->states[level];
     sum_inputs(chains, level, word);
-    if (chains->tempering.base)
-        temper(chains->total, states->rows, graded_word(&chains->tempering.base[level], word),
-               chains->tempering.beta);
+    if (chains->beta != 1)
+        temper(chains->total, states->rows * WORD_BITS, chains->beta);
     if (dbm_holds_labels(network, level, word))
         dbm_draw_labels(draw_of(chains, level), chains->total, network->model->classes, states);
     else

@@ -21,16 +21,10 @@ typedef struct {
     uint64_t seed;
 } dbm_dynamics;
 
-/* Annealing replaces each input with β · input + (1 − β) · base. */
-typedef struct {
-    const graded_matrix *base; /* (levels) of one row; NULL for no annealing */
-    float beta;
-} dbm_tempering;
-
 typedef struct {
     const dbm_network *network;
     dbm_dynamics dynamics;
-    dbm_tempering tempering;
+    float beta;         /* the inverse temperature, above 0: 1 unless annealing */
     float tolerance;    /* the least move of a mean that counts */
     size_t room, first; /* the most chains; the number of the first */
     size_t cycle;       /* 0 after the sweep */
@@ -80,6 +74,10 @@ void dbm_chains_release(dbm_chains *chains, size_t floor);
 
 /* Updates the odd layers and then the even ones, until `cycle` is reached. */
 void dbm_chains_run(dbm_chains *chains, size_t cycle);
+
+/* out (rows, 64) = the probabilities of one hidden word, after a cycle or more without suppression.
+ */
+void dbm_chains_probabilities(const dbm_chains *chains, size_t level, size_t word, float *out);
 
 /* out (rows, 64) = the bottom-up input of one word of a layer, from the present states. */
 void dbm_chains_bottom_up(const dbm_chains *chains, size_t level, size_t word, word_rows out);

@@ -1,7 +1,8 @@
 #include "models/dbm/energy.h"
 
-void dbm_add_products(const dbm_chains *chains, size_t level, size_t word, word_rows terms,
-                      double factor, double *sums) {
+/* sums (chains) += factor · Σ state · term, over one word of a layer, for terms (chains, 64). */
+static void add_products(const dbm_chains *chains, size_t level, size_t word, word_rows terms,
+                         double factor, double *sums) {
     const index_lists *lists = &chains->lists[level];
     for (size_t row = 0; row < lists->rows; row++) {
         const uint32_t *starts = lists->starts + row * lists->words + word;
@@ -20,10 +21,10 @@ void dbm_add_energies(const dbm_chains *chains, double factor, double *sums) {
         const dbm_link *link = &chains->network->links[level];
         for (size_t word = 0; word < link->upper_words; word++) {
             dbm_chains_bottom_up(chains, level, word, inputs);
-            dbm_add_products(chains, level, word, inputs, -factor, sums);
+            add_products(chains, level, word, inputs, -factor, sums);
         }
         for (size_t word = 0; word < link->lower_words; word++)
-            dbm_add_products(chains, level - 1, word,
-                             (word_rows){link->down_bias + word * WORD_BITS, 0}, -factor, sums);
+            add_products(chains, level - 1, word,
+                         (word_rows){link->down_bias + word * WORD_BITS, 0}, -factor, sums);
     }
 }

@@ -115,19 +115,6 @@ static void infer(const update *step, block *part, size_t chain_cycles) {
     dbm_chains_run(chains, chain_cycles);
 }
 
-/* out (rows, 64) = the probabilities of a hidden word, given both neighbours as they are now. */
-static void condition(const dbm_chains *chains, size_t level, size_t word, float *out) {
-    const dbm_network *network = chains->network;
-    const size_t count = dbm_chains_count(chains) * WORD_BITS;
-    dbm_chains_bottom_up(chains, level, word, (word_rows){out, WORD_BITS});
-    if (level < network->model->depth) {
-        dbm_link_down(&network->kernels, &network->links[level + 1], &chains->lists[level + 1],
-                      word, (word_rows){chains->total, WORD_BITS});
-        network->kernels.vector->add_suppressed(out, chains->total, 1, count, out);
-    }
-    network->kernels.vector->sigmoid(out, count);
-}
-
 /* A link learns from its lower layer's states and its upper layer's probabilities. In mean field
  * the layers are independent, so drawing the lower one adds no bias. */
 static void record(const trainer *all, const dbm_chains *chains, dbm_phase phase) {
@@ -136,8 +123,9 @@ static void record(const trainer *all, const dbm_chains *chains, dbm_phase phase
         bits_copy(bits_slice(&layer->states[phase], chains->first, dbm_chains_count(chains)),
                   chains->states[level]);
         for (size_t word = 0; level > 0 && word < all->network.links[level].upper_words; word++)
-            condition(chains, level, word,
-                      graded_at(&layer->probabilities[phase], chains->first, word * WORD_BITS));
+            dbm_chains_probabilities(
+                chains, level, word,
+                graded_at(&layer->probabilities[phase], chains->first, word * WORD_BITS));
     }
 }
 

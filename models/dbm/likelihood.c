@@ -41,8 +41,7 @@ static heed_status check_annealing(const heed_dbm_annealing *annealing, heed_err
 typedef struct {
     const dbm_data *data;
     size_t cycles;
-    double *bounds;                       /* (images), before log Z is taken off */
-    _Atomic uint32_t *counts[DBM_LEVELS]; /* the images whose draw has each unit on */
+    double *bounds; /* (images), before log Z is taken off */
     progress_meter meter;
 } bounding;
 
@@ -70,37 +69,24 @@ static void bound_block(void *shared, dbm_chains *chains, size_t lane) {
     dbm_chains_run(chains, work->cycles);
     dbm_add_energies(chains, -1, bounds);
     for (size_t level = 0; level <= chains->network->model->depth; level++)
-        for (size_t row = 0; row < dbm_chains_count(chains); row++) {
+        for (size_t row = 0; row < dbm_chains_count(chains); row++)
             bounds[row] += entropy_of(chains, level, row);
-            for (size_t unit = 0; unit < chains->states[level].words * WORD_BITS; unit++)
-                if (bits_get(&chains->states[level], row, unit))
-                    work->counts[level][unit]++;
-        }
     progress_add(&work->meter, dbm_chains_count(chains), (double)dbm_chains_count(chains));
 }
 
-/* Finds the mean bound before log Z, and how often each unit is on, by Laplace's rule. */
-static heed_status bound_images(arena *owner, const dbm_network *network, const dbm_data *data,
+/* Finds the mean bound before log Z is taken off. */
+static heed_status bound_images(const dbm_network *network, const dbm_data *data,
                                 const heed_dbm_trial *trial, const heed_runtime *runtime,
-                                heed_dbm_estimate *bound, graded_matrix *rates, heed_error *error) {
+                                heed_dbm_estimate *bound, heed_error *error) {
     SCOPED_ARENA(scratch);
     const dbm_dynamics dynamics = dbm_dynamics_of(trial);
     bounding work = {data, dbm_last_cycle(trial), ARENA_NEW(&scratch, double, data->count),
                      .meter = progress_start(runtime, "mean field", "images", (double)data->count)};
     float *rounded = ARENA_NEW(&scratch, float, data->count);
     dbm_blocks blocks;
-    for (size_t level = 0; level <= network->model->depth; level++) {
-        rates[level] = graded_create(owner, 1, dbm_words(network, level));
-        work.counts[level] = ARENA_NEW(&scratch, _Atomic uint32_t, WORD_BITS *rates[level].words);
-    }
-    TRY(arena_check(owner, error));
     TRY(dbm_blocks_create(&scratch, network, &dynamics, data->count, runtime, &blocks, error));
     TRY(dbm_blocks_run(&blocks, "mean field", bound_block, &work, error));
     progress_finish(&work.meter);
-    for (size_t level = 0; level <= network->model->depth; level++)
-        for (size_t unit = 0; unit < rates[level].words * WORD_BITS; unit++)
-            rates[level].values[unit] =
-                fminf((float)(work.counts[level][unit] + 1) / (float)(data->count + 2), 0.9999f);
     for (size_t image = 0; image < data->count; image++)
         rounded[image] = (float)work.bounds[image];
     *bound = dbm_estimate_mean(rounded, 1, data->count);
@@ -114,11 +100,10 @@ heed_status heed_dbm_anneal(const heed_dbm_annealing *annealing, heed_dbm_likeli
     dbm_machine *machine;
     dbm_data data;
     heed_dbm_estimate bound;
-    graded_matrix rates[DBM_LEVELS];
     TRY(check_annealing(annealing, error));
     TRY(dbm_trial_open(&scratch, trial, runtime, &machine, &data, error));
-    TRY(bound_images(&scratch, &machine->network, &data, trial, runtime, &bound, rates, error));
-    TRY(dbm_estimate_log_z(&machine->network, rates, annealing, runtime, likelihood, error));
+    TRY(bound_images(&machine->network, &data, trial, runtime, &bound, error));
+    TRY(dbm_estimate_log_z(&machine->network, annealing, runtime, likelihood, error));
     likelihood->bound = dbm_estimate_difference(bound, likelihood->log_z);
     likelihood->images = data.count;
     if (likelihood->effective_runs < FEWEST_EFFECTIVE_RUNS)

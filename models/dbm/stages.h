@@ -4,14 +4,16 @@
 
 #include "models/dbm/model.h"
 
+/* Called once the model has an epoch's parameters, unless they diverged. */
+typedef heed_status dbm_epoch_function(void *user, dbm_epoch_summary summary, heed_error *error);
+
 typedef struct {
     const dbm_model *model;
     const bit_matrix *images;
     const uint8_t *labels; /* one for each image, if the model has classes */
     const heed_dbm_training *options;
     const heed_runtime *runtime;
-    /* Called once the model has an epoch's parameters, unless they diverged. */
-    heed_status (*on_epoch)(void *user, dbm_epoch_summary summary, heed_error *error);
+    dbm_epoch_function *on_epoch;
     void *user;
 } dbm_plan;
 

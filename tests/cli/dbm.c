@@ -168,3 +168,116 @@ Test(dbm_command, a_study_writes_everything_once_and_can_be_checked) {
     cr_assert_str_eq(shell("heed dbm %s", study).err, "");
     assert_refused(text_of("%s --count 11", study), 1, "was made with count 10, not 11");
 }
+
+/* With 14 units in layer 1, NumPy lists its states and the labels, and sums out the other layers.
+ */
+Test(dbm_command, annealing_finds_a_trained_models_log_z_and_joint_training_raises_log_p) {
+    shell_ok("t='heed dbm train --data shapes --side 12 --count 3000 --layers 14,70 --epochs 3' && "
+             "$t --out greedy && $t --from greedy --joint-epochs 10 --joint-lr 0.05 --out joint && "
+             "heed dbm data shapes --side 12 --count 40 --out d && for m in greedy joint; do "
+             "heed dbm likelihood $m --data d --runs 400 --steps 3000 > $m.csv || exit; done");
+    python(
+        "from safetensors.numpy import load_file\nfrom scipy.special import logsumexp\n"
+        "v = np.load('d/images.npy').reshape(40, -1)\n"
+        "h = (np.arange(2**14)[:, None] >> np.arange(14) & 1).astype(float)\n"
+        "log_p = {}\n"
+        "for name in 'greedy', 'joint':\n"
+        "    m, found = load_file(name), np.genfromtxt(name + '.csv', delimiter=',', names=True)\n"
+        "    top = (h @ m['layer2.weight'].T + m['layer2.up_bias'])[..., None] + "
+        "m['labels.weight']\n"
+        "    above = logsumexp(np.logaddexp(0, top).sum(1) + m['labels.bias'], 1)\n"
+        "    above += h @ (m['layer1.up_bias'] + m['layer1.down_bias'])\n"
+        "    below = h @ m['layer1.weight'] + m['layer0.down_bias']\n"
+        "    log_z = logsumexp(above + np.logaddexp(0, below).sum(1))\n"
+        "    log_p[name] = logsumexp(v @ below.T + above, 1).mean() - log_z\n"
+        "    assert abs(found['log_z'] - log_z) < 0.1, (found, log_z)\n"
+        "    assert found['bound'] + found['log_z'] < log_p[name] + log_z + 1e-4\n"
+        "assert log_p['joint'] > log_p['greedy'] + 1, log_p");
+}
+
+Test(dbm_command, exported_states_are_those_that_were_scored) {
+    const char *trial = "m.safetensors --data multi-shapes --count 300 --zeta 2 --cycles 0,3";
+    shell_ok("heed dbm %s && heed dbm evaluate %s --out scores.csv && "
+             "heed dbm states %s --out some --threads 1 && "
+             "heed dbm states %s --every-cycle --out all --threads 3",
+             TRAIN, trial, trial, trial);
+    python(
+        "one, two, labels = (np.load(f'all/states/{n}.npy') for n in ('layer1', 'layer2', "
+        "'labels'))\n"
+        "assert one.shape == (4, 300, 8, 8) and two.shape == (4, 300, 30) and one.dtype == "
+        "np.uint8\n"
+        "assert (labels.sum(2).T == [0, 1, 1, 1]).all() and labels.shape == (4, 300, 3)\n"
+        "assert list(np.load('some/cycles.npy')) == [0, 3] and len(np.load('all/images.npy')) == "
+        "300\n"
+        "assert (np.load('some/states/layer1.npy') == one[[0, 3]]).all()\n"
+        "activity = np.genfromtxt('scores.csv', delimiter=',', names=True)['activity']\n"
+        "assert np.allclose((one.sum((1, 2, 3)) + two.sum((1, 2)))[[0, 3]] / 300 / 94, activity)");
+    assert_refused(text_of("states %s --inference mean-field --out some", trial), 1,
+                   "was made with inference gibbs");
+}
+
+Test(dbm_command, a_sweeps_rows_are_those_of_single_trials) {
+    const char *trial = "m.safetensors --data shapes-clutter --count 20 --inference mean-field";
+    shell_ok(
+        "heed dbm %s --layers 8,30,20 --fields 7,0,0 && "
+        "heed dbm sweep %s --over zeta --layer 2 --zeta 3 --out z && "
+        "heed dbm sweep %s --over clutter --values 0,7 --out c && ls z/sweep.svg c/sweep.pdf && "
+        "heed dbm evaluate %s --zeta 3,1.5 | sed '1d; s/^/1.5,/' > z.csv && "
+        "heed dbm evaluate %s --clutter 7 | sed '1d; s/^/7,/' > c.csv && "
+        "grep ^1.5, z/sweep.csv | cmp - z.csv && grep ^7, c/sweep.csv | cmp - c.csv",
+        TRAIN, trial, trial, trial, trial);
+    ASSERT_CONTAINS(read_text(scratch("z/sweep.csv")), "zeta,data,model,attention,cycles,");
+    ASSERT_CONTAINS(read_text(scratch("c/sweep.svg")), "Patches of clutter");
+    assert_refused(text_of("sweep %s --over zeta --out c", trial), 1, "was made with");
+}
+
+Test(dbm_command, senseless_combinations_are_refused_before_any_work) {
+    static const char *const CASES[][2] = {
+        {"train --data shapes --out x --joint-lr 0.5", "need --joint-epochs"},
+        {"train --data shapes --out x --from m.safetensors", "is for joint training"},
+        {"train --data shapes --out x --joint-epochs 1 --layers 9", "two hidden layers or more"},
+        {"train --data shapes --out x --joint-epochs 1 --joint-batch 1", "covariances"},
+        {"train --data a.npy --labels b.npy --no-labels --out x", "no use for labels"},
+        {"likelihood m.safetensors --data shapes --zeta 2", "has no energy"},
+        {"likelihood m.safetensors --data shapes --spotlight", "no one log Z"},
+        {"likelihood m.safetensors --data shapes --inference gibbs", "needs mean field"},
+        {"likelihood m.safetensors --data shapes --cycles 0", "a cycle or more"},
+        {"likelihood m.safetensors --data shapes --runs 1", "runs must be from 2"},
+        {"sweep m.safetensors --data shapes --over clutter --out x", "take clutter"},
+        {"sweep m.safetensors --data shapes-clutter --over clutter --clutter 3 --out x",
+         "fixed and swept"},
+        {"sweep m.safetensors --data shapes-clutter --over clutter --values 1,2.5 --out x",
+         "whole number"},
+        {"sweep m.safetensors --data shapes --over zeta --zeta 2 --out x", "fixed and swept"},
+        {"sweep m.safetensors --data shapes --over zeta --layer 2 --out x", "no top-down input"},
+        {"sweep m.safetensors --data shapes --over zeta --cycles 0 --out x", "no effect"},
+        {"sweep m.safetensors --data shapes --over zeta --values 2,1 --out x", "ascending"},
+        {"states m.safetensors --data shapes --zeta 2,2 --out x", "too many"},
+    };
+    shell_ok("heed dbm %s", TRAIN);
+    for (size_t i = 0; i < COUNT_OF(CASES); i++)
+        assert_refused(CASES[i][0], 2, CASES[i][1]);
+    assert_refused("train --data shapes --out x --joint-epochs 1 --from m.safetensors", 1,
+                   "m.safetensors: was made with");
+    cr_assert_not(path_exists(scratch("x")));
+}
+
+Test(dbm_command, sampled_mnist_keeps_each_greys_chance) {
+    const char *mnist = shared_data("mnist");
+    shell_ok("heed dbm data mnist-sampled --mnist %s --out a && zcat %s/t10k-images* > grey", mnist,
+             mnist);
+    python(
+        "grey, bits = np.fromfile('grey', np.uint8, offset=16), np.load('a/images.npy').ravel()\n"
+        "count, p = np.bincount(grey), np.arange(256) / 255\n"
+        "assert (abs(np.bincount(grey, bits) - count * p) <= 4.5 * np.sqrt(count * p * (1 - "
+        "p))).all()");
+}
+
+Test(dbm_command, a_study_passes_on_joint_training_and_mean_field) {
+    shell_ok("heed dbm study shapes --out s --epochs 1 --seeds 1 --training-count 100 --main-only "
+             "--validation-count 2 --count 5 --joint-epochs 1 --inference mean-field && "
+             "grep -q ^all,1, s/models/seed-0/rrf.curve.csv && "
+             "heed dbm evaluate s/models/seed-0/plain.safetensors --data multi-shapes --count 5 "
+             "--inference mean-field | grep -vFxf s/scores.csv | cmp - /dev/null");
+    ASSERT_CONTAINS(read_text(scratch("s/report.html")), "Inference is by mean field");
+}

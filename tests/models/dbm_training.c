@@ -62,8 +62,12 @@ Test(dbm_training, models_and_scores_are_the_same_at_1_2_and_7_threads) {
     for (heed_dbm_method method = HEED_DBM_CD; method <= HEED_DBM_PERSISTENT; method++) {
         heed_dbm_scores scores[COUNT_OF(THREADS)];
         for (size_t i = 0; i < COUNT_OF(THREADS); i++) {
-            const heed_dbm_training training = small_training(text_of("%d-%zu", method, i), method);
+            heed_dbm_training training = small_training(text_of("%d-%zu", method, i), method);
             heed_dbm_trial trial = heed_dbm_trial_defaults(training.out, "multi-shapes");
+            if (method == HEED_DBM_PERSISTENT) {
+                training.joint.epochs = 2;
+                trial.inference = HEED_DBM_MEAN_FIELD;
+            }
             trial.data.count = 61;
             trial.attention = (heed_dbm_attention){{1, 2}, 2, 3, 5};
             ASSERT_OK(train(&training, THREADS[i]));
@@ -91,6 +95,17 @@ typedef struct {
     dbm_history history;
 } interruption;
 
+static dbm_plan plan_for(const heed_dbm_training *training, interruption *run,
+                         dbm_epoch_function *stop) {
+    static const heed_runtime ONE_THREAD = {1};
+    dbm_data data;
+    bit_matrix *images = NEW(bit_matrix, 1);
+    ASSERT_OK(dbm_data_open(test_arena, &training->data, &ONE_THREAD, &data, &test_error));
+    *images = bits_create(test_arena, data.count, words_for(dbm_pixels(&data)));
+    bits_pack(images, data.images, dbm_pixels(&data));
+    return (dbm_plan){run->model, images, data.labels, training, &ONE_THREAD, stop, run};
+}
+
 static heed_status stop_in_layer_2(void *user, dbm_epoch_summary summary, heed_error *error) {
     interruption *run = user;
     run->history.curve[run->history.epochs++] = summary;
@@ -101,21 +116,15 @@ static heed_status stop_in_layer_2(void *user, dbm_epoch_summary summary, heed_e
 }
 
 Test(dbm_training, a_resumed_run_equals_an_unbroken_one) {
-    const heed_runtime runtime = {1};
     heed_dbm_training training = small_training("whole", HEED_DBM_PERSISTENT);
     dbm_model model;
-    dbm_data data;
     interruption run = {&model};
     ASSERT_OK(train(&training, 1));
     ASSERT_OK(dbm_load(test_arena, training.out, &model, &run.history, &test_error));
-    ASSERT_OK(dbm_data_open(test_arena, &training.data, &runtime, &data, &test_error));
     dbm_model_initialise(&model, &training.recipe);
     memset(model.label_bias, 0, model.classes * sizeof(float));
     run.history.epochs = 0;
-    const bit_matrix images = bits_create(test_arena, data.count, words_for(dbm_pixels(&data)));
-    bits_pack(&images, data.images, dbm_pixels(&data));
-    const dbm_plan plan = {&model,   &images,         data.labels, &training,
-                           &runtime, stop_in_layer_2, &run};
+    const dbm_plan plan = plan_for(&training, &run, stop_in_layer_2);
     ASSERT_FAILS(dbm_train_greedily(&plan, 0, &test_error), HEED_SYSTEM, "stopped");
 
     const char *command = "heed dbm train --data shapes --side 14 --count 530 --layers 22,13,100 "
@@ -126,6 +135,47 @@ Test(dbm_training, a_resumed_run_equals_an_unbroken_one) {
     ASSERT_CONTAINS(shell("%s", command).err, "after 3 of 6 epochs");
     shell_ok("cmp whole resumed && cmp whole.curve.csv resumed.curve.csv");
     cr_assert_not(path_exists(scratch("resumed.checkpoint")));
+}
+
+static heed_status stop_after_a_joint_epoch(void *user, dbm_epoch_summary summary,
+                                            heed_error *error) {
+    (void)summary;
+    const interruption *run = user;
+    TRY(dbm_save(scratch("resumed.checkpoint"), run->model, &run->history, error));
+    return FAIL(error, HEED_SYSTEM, "stopped");
+}
+
+Test(dbm_training, joint_training_is_the_same_unbroken_resumed_or_from_a_greedy_model) {
+    heed_dbm_training training = small_training("greedy", HEED_DBM_CD);
+    dbm_model model;
+    interruption run = {&model};
+    ASSERT_OK(train(&training, 1));
+    training.joint.epochs = 3;
+    training.out = scratch("whole");
+    ASSERT_OK(train(&training, 1));
+    ASSERT_OK(dbm_load(test_arena, training.out, &model, &run.history, &test_error));
+    ASSERT_OK(dbm_load(test_arena, scratch("greedy"), &model, &(dbm_history){0}, &test_error));
+    run.history.epochs -= 2;
+    const dbm_plan plan = plan_for(&training, &run, stop_after_a_joint_epoch);
+    ASSERT_FAILS(dbm_train_jointly(&plan, 0, &test_error), HEED_SYSTEM, "stopped");
+    training.out = scratch("resumed");
+    ASSERT_OK(train(&training, 2));
+    training.out = scratch("continued");
+    training.from = scratch("greedy");
+    ASSERT_OK(train(&training, 2));
+    shell_ok("cmp whole resumed && cmp whole continued && grep -q ^all,3, whole.curve.csv");
+    cr_assert_not(path_exists(scratch("resumed.checkpoint")));
+}
+
+Test(dbm_training, diverging_joint_training_keeps_the_greedy_stage) {
+    heed_dbm_training training = small_training("model", HEED_DBM_CD);
+    dbm_history history;
+    training.joint.epochs = 1;
+    training.joint.rate = 1e30;
+    ASSERT_FAILS(train(&training, 2), HEED_DIVERGED, "joint training diverged in epoch 1");
+    ASSERT_OK(dbm_load(test_arena, scratch("model.last-good.safetensors"), &(dbm_model){0},
+                       &history, &test_error));
+    cr_assert_eq(history.epochs, 6);
 }
 
 Test(dbm_training, a_diverging_run_stops_and_keeps_its_last_good_state) {

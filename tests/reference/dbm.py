@@ -1,7 +1,8 @@
 """Independent answers for the tests of the Deep Boltzmann Machine.
 
 Usage: dbm.py FOLDER. Writes small models with NumPy, their exact distributions by enumeration,
-and the results of RBM updates and projections in PyTorch, all under FOLDER/dbm.
+their mean fields and expected joint updates, and the results of RBM updates and projections in
+PyTorch, all under FOLDER/dbm.
 """
 
 import itertools
@@ -14,7 +15,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from safetensors.numpy import save_file
-from scipy.special import expit, softmax
+from scipy.special import entr, expit, logsumexp, softmax
 
 Array = NDArray[np.float64]
 
@@ -76,7 +77,7 @@ def all_states(units: int) -> Array:
     return (np.arange(2**units)[:, None] >> np.arange(units) & 1).astype(np.float64)
 
 
-def exact_distribution(model: Model, images: Array) -> Array:
+def negative_energies(model: Model, images: Array) -> Array:
     """The paper's equation 2, over (image, layer 1, …, top layer, label)."""
     states = [images] + [all_states(model.units(k + 1)) for k in range(len(model.layers))]
     log_weight = images @ model.bias(0, "down")
@@ -85,7 +86,79 @@ def exact_distribution(model: Model, images: Array) -> Array:
         joint = states[level - 1] @ model.weights(level).T @ states[level].T
         log_weight = log_weight[..., None] + joint + own
     label = states[-1] @ model.tensors["labels.weight"] + model.tensors["labels.bias"]
-    return np.asarray(softmax(log_weight[..., None] + label))
+    return np.asarray(log_weight[..., None] + label)
+
+
+def exact_distribution(model: Model, images: Array) -> Array:
+    return np.asarray(softmax(negative_energies(model, images)))
+
+
+def mean_field(
+    model: Model, images: Array, cycles: int, zeta: float = 1, given: Array | None = None
+) -> list[Array]:
+    """The means of the image, each hidden layer and the labels, unless those are `given`."""
+    depth, label_weights = len(model.layers), model.tensors["labels.weight"]
+    means = [images] + [np.zeros(0)] * depth
+    labels = np.zeros((len(images), model.classes)) if given is None else given
+
+    def update(level: int, sweeping: bool) -> None:
+        total = means[level - 1] @ model.weights(level).T + model.bias(level, "up")
+        if level == depth:
+            total += labels @ label_weights.T
+        elif not sweeping:
+            top_down = means[level + 1] @ model.weights(level + 1) + model.bias(level, "down")
+            total += np.where(top_down < 0, zeta * top_down, top_down)
+        means[level] = expit(total)
+
+    for level in range(1, depth + 1):
+        update(level, True)
+    for _, parity in itertools.product(range(cycles), (1, 0)):
+        for level in range(2 - parity, depth + 1, 2):
+            update(level, False)
+        if given is None and (depth - 1) % 2 == parity:
+            labels = softmax(means[depth] @ label_weights + model.tensors["labels.bias"], axis=1)
+    return [*means, labels]
+
+
+def factorial_distribution(means: list[Array], row: int) -> Array:
+    """One image's mean field, over (layer 1, …, top layer, label)."""
+    joint = np.ones(())
+    for layer in means[1:-1]:
+        states = all_states(layer.shape[1])
+        joint = np.multiply.outer(joint, np.where(states, layer[row], 1 - layer[row]).prod(1))
+    return np.multiply.outer(joint, means[-1][row])
+
+
+def likelihood(model: Model, images: Array) -> list[float]:
+    """log Z, and the means of the mean-field bound and of log p(image), all by enumeration."""
+    log_z = logsumexp(negative_energies(model, all_states(model.units(0))))
+    means, energies = mean_field(model, images, 50), negative_energies(model, images)
+    fields = [factorial_distribution(means, row) for row in range(len(images))]
+    bound = np.mean([(q * e + entr(q)).sum() for q, e in zip(fields, energies, strict=True)])
+    return [log_z, bound - log_z, np.mean([logsumexp(each) for each in energies]) - log_z]
+
+
+def joint_step(model: Model, images: Array, labels: Array) -> Model:
+    """The expected centred update at rate 1 and decay 0.1, with the model's moments exact."""
+    depth = len(model.layers)
+    data = mean_field(model, images, 10, given=labels)
+    values = [all_states(model.units(k)) for k in range(depth + 1)] + [np.eye(model.classes)]
+    joint = exact_distribution(model, values[0])
+    tensors = dict(model.tensors)
+    links = [(k - 1, k, f"layer{k}.weight", f"layer{k - 1}.down_bias") for k in range(1, depth + 1)]
+    for low, high, name, down in [*links, (depth + 1, depth, "labels.weight", "labels.bias")]:
+        pair = np.einsum(joint, range(depth + 2), [high, low])
+        x, y = pair.sum(0) @ values[low], pair.sum(1) @ values[high]
+        data_x, data_y = data[low].mean(0), data[high].mean(0)
+        weights = model.weights(high) if low < high else tensors[name]
+        step = data[high].T @ data[low] / len(images) - np.outer(data_y, data_x)
+        step -= values[high].T @ pair @ values[low] - np.outer(y, x) + 0.1 * weights
+        step *= weights != 0
+        tensors[name] = tensors[name] + step[weights != 0].reshape(tensors[name].shape)
+        tensors[down] = tensors[down] + data_x - x - data_y @ step
+        up = f"layer{high}.up_bias"
+        tensors[up] = tensors[up] + (data_y - y) * (low < high) - step @ data_x
+    return Model(model.side, model.layers, model.classes, tensors)
 
 
 def attended_first_layer(model: Model, image: Array) -> Array:
@@ -120,6 +193,11 @@ def write_small_models(folder: Path) -> None:
         images = all_states(model.units(0))
         model.save(folder / f"{name}.safetensors")
         np.save(folder / f"{name}-clamped.npy", exact_distribution(model, images[[0b1011]]))
+        examples = images[[0b1011, 0b0110, 0b1111, 0b0001]]
+        np.save(folder / f"{name}-examples.npy", examples)
+        np.save(folder / f"{name}-likelihood.npy", likelihood(model, examples))
+        stepped = joint_step(model, examples, np.eye(model.classes)[[0, 1, 0, 1]])
+        stepped.save(folder / f"{name}-stepped.safetensors")
         if model.side == 2:
             np.save(folder / f"{name}-free.npy", exact_distribution(model, images))
     np.save(folder / "plain-top.npy", exact_distribution(top_two(cases["plain"]), all_states(2)))
@@ -128,7 +206,7 @@ def write_small_models(folder: Path) -> None:
 
 
 def write_wide_models(folder: Path) -> None:
-    """A banded model, its masked dense twin, and the projection of given top states."""
+    """A banded model, its masked dense twin, its mean field, and the projection of top states."""
     banded = random_model(20, [(26, 7), (26, 13), (15, 20)], 3, 0.25)
     dense = Model(20, [(banded.units(k), 0) for k in (1, 2, 3)], 3, dict(banded.tensors))
     states = np.random.default_rng(0).random((9, banded.units(3))) < 0.2
@@ -139,6 +217,10 @@ def write_wide_models(folder: Path) -> None:
         projection = torch.sigmoid(projection @ torch.from_numpy(weights) + torch.from_numpy(bias))
     banded.save(folder / "wide-banded.safetensors")
     dense.save(folder / "wide-dense.safetensors")
+    images = (np.random.default_rng(1).random((9, banded.units(0))) < 0.2).astype(np.float64)
+    np.save(folder / "wide-images.npy", images)
+    for level, means in enumerate(mean_field(banded, images, 4, zeta=1.5)[1:], 1):
+        np.save(folder / f"wide-means-{level}.npy", means)
     np.save(folder / "wide-states.npy", states)
     np.save(folder / "wide-projection.npy", projection.numpy())
 
