@@ -4,7 +4,8 @@
 #include <heed/report.h>
 
 static const char HELP[] =
-    "Make the paper's Table 1 and Figure 2 from a results file, and one page that shows the run.\v"
+    "Make the paper's Table 1 and Figure 2 from a results file, and one page that shows the run. "
+    "From a sweep's sweep.csv, compare its cells instead.\v"
     "Example: heed report run/results.csv --out run/report";
 
 heed_status report_command(int argc, char **argv, heed_error *error) {

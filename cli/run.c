@@ -8,7 +8,8 @@
 
 static const char HELP[] =
     "Run every stage of the gain study from a settings file, skipping what is done.\v"
-    "A changed setting or input redoes what depends on it, and moves the earlier results to a "
+    "A list of places, shapes, intensities or seeds makes a sweep. A changed setting or input "
+    "redoes what depends on it, and moves the earlier results to a "
     "folder named superseded. The examples folder has files to start from.\n\n"
     "Example: heed run study.ini --dry-run";
 
@@ -18,13 +19,13 @@ static void print_stage(const heed_stage_plan *stage) {
         printf("%-13s  done\n", stage->stage);
         return;
     }
-    printf("%-13s  %-40s %8s %6.1f GiB %7.2f GiB\n", stage->stage, stage->work,
+    printf("%-13s  %-48s %8s %6.1f GiB %7.2f GiB\n", stage->stage, stage->work,
            format_duration(stage->seconds).text, stage->memory_bytes / gibibyte,
            stage->disk_bytes / gibibyte);
 }
 
 static void print_plan(const heed_stage_plan plan[HEED_STUDY_STAGES]) {
-    printf("%-13s  %-40s %8s %10s %11s\n", "stage", "work", "time", "memory", "disk");
+    printf("%-13s  %-48s %8s %10s %11s\n", "stage", "work", "time", "memory", "disk");
     heed_stage_plan total = {.stage = "total", .work = "estimated on this machine"};
     for (const heed_stage_plan *stage = plan; stage < plan + HEED_STUDY_STAGES; stage++) {
         print_stage(stage);

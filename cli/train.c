@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "io/file.h"
+#include "models/gain/protocol.h"
 
 #include <heed/gain.h>
 
@@ -23,6 +24,13 @@ heed_status train_command(int argc, char **argv, heed_error *error) {
         {"holdout", "F",
          "Each class's share that decides when to stop (default 0.1); 0 runs all the epochs",
          .real = &protocol->holdout},
+        {"shape", "SHAPE", "A gain for each feature (full, the default), channel or position",
+         .choice = &protocol->shape, .choices = HEED_GAIN_SHAPE_NAMES},
+        {"intensity", "F", "The set's share of the loss (default 1); the other classes have the rest",
+         .real = &protocol->intensity},
+        {"baselines", "WHICH",
+         "Also train a gain on all classes (all-classes), an offset on each set's logits (offset), or both",
+         .choice = &options.baselines, .choices = HEED_BASELINES_NAMES},
         SEED_OPTION(&protocol->seed),
         MOVED_MODEL_OPTION(&options.model),
         {0},
@@ -30,6 +38,7 @@ heed_status train_command(int argc, char **argv, heed_error *error) {
     const invocation call = command_parse(argc, argv, (command_syntax){NULL, HELP, settings});
     options.sets = sets.data;
     options.sets_count = sets.size / sizeof *options.sets;
+    TRY(protocol_check(protocol, error)); /* to the API, an intensity of 0 is the default */
     TRY(heed_train(&options, &call.runtime, error));
     puts(path_join(options.out, "gains").text);
     return HEED_OK;

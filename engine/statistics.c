@@ -5,6 +5,7 @@
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_fit.h>
+#include <gsl/gsl_linalg.h>
 #include <gsl/gsl_sort.h>
 #include <gsl/gsl_statistics.h>
 #include <math.h>
@@ -13,8 +14,7 @@ enum { RESAMPLES = 10000 };
 static const double TAIL = 0.025;
 
 /* Through the beta distribution: GSL's own t distribution is approximate above 30 degrees. */
-static tested_value t_test(double value, double variance, size_t count) {
-    const double degrees = (double)count - 2;
+static tested_value t_test(double value, double variance, double degrees) {
     if (value == 0 || variance <= 0)
         return (tested_value){value, value == 0 ? 1 : 0};
     const double t_squared = value * value / variance;
@@ -96,10 +96,11 @@ heed_status measure_trend(paired_sample sample, random_stream *stream, trend *fo
 
     const double rho = fmax(-1, fmin(1, gsl_stats_spearman(sample.x, 1, sample.y, 1, count, work)));
     const line_fit fit = fit_line(sample);
-    *found = (trend){.rho = t_test(rho, (1 - rho * rho) / (double)(count - 2), count),
+    const double degrees = (double)count - 2;
+    *found = (trend){.rho = t_test(rho, (1 - rho * rho) / degrees, degrees),
                      .tau = kendall(sample),
-                     .intercept = t_test(fit.intercept, fit.intercept_variance, count),
-                     .slope = t_test(fit.slope, fit.slope_variance, count),
+                     .intercept = t_test(fit.intercept, fit.intercept_variance, degrees),
+                     .slope = t_test(fit.slope, fit.slope_variance, degrees),
                      .r2 = pow(gsl_stats_correlation(sample.x, 1, sample.y, 1, count), 2),
                      .slope_interval = bootstrap_slope(sample, stream, work, slopes)};
     return HEED_OK;
@@ -110,4 +111,85 @@ interval binomial_interval(double share, double trials) {
     const double centre = (share + pull / 2) / (1 + pull);
     const double reach = sqrt(pull * (share * (1 - share) + pull / 4)) / (1 + pull);
     return (interval){share > 0 ? centre - reach : 0, share < 1 ? centre + reach : 1};
+}
+
+static interval t_interval(double value, double standard_error, double degrees) {
+    const double reach = gsl_cdf_tdist_Qinv(TAIL, degrees) * standard_error;
+    return (interval){value - reach, value + reach};
+}
+
+estimated_mean mean_with_interval(const double *values, size_t count) {
+    const double mean = gsl_stats_mean(values, 1, count), n = (double)count;
+    if (count < 2)
+        return (estimated_mean){mean, {NAN, NAN}};
+    return (estimated_mean){mean, t_interval(mean, gsl_stats_sd_m(values, 1, count, mean) / sqrt(n), n - 1)};
+}
+
+static double probit(observed_rate rate) {
+    const double nudge = 0.5 / rate.trials;
+    return gsl_cdf_ugaussian_Pinv(rate.share == 0 ? nudge : rate.share == 1 ? 1 - nudge : rate.share);
+}
+
+detection measure_detection(observed_rate hits, observed_rate false_alarms) {
+    if (isnan(hits.share) || isnan(false_alarms.share))
+        return (detection){NAN, NAN};
+    const double hit = probit(hits), false_alarm = probit(false_alarms);
+    return (detection){hit - false_alarm, 0 - (hit + false_alarm) / 2}; /* never −0 */
+}
+
+/* Multiple regression. The QR factors of [1 x y] hold it all: R's last column is Qᵀy, and its last
+ * element the length of the residual. GSL's own driver allocates, and aborts if it cannot. */
+
+static heed_status factorise(arena *owner, regression_sample sample, gsl_matrix_view *factors,
+                             heed_error *error) {
+    const size_t width = sample.predictors + 2;
+    double *cells = ARENA_NEW(owner, double, sample.count * width), reflections[MAX_PREDICTORS + 2];
+    TRY(arena_check(owner, error));
+    *factors = gsl_matrix_view_array(cells, sample.count, width);
+    for (size_t row = 0; row < sample.count; row++) {
+        *cells++ = 1;
+        for (size_t i = 0; i < sample.predictors; i++)
+            *cells++ = sample.x[i][row];
+        *cells++ = sample.y[row];
+    }
+    gsl_vector_view tau = gsl_vector_view_array(reflections, width);
+    gsl_linalg_QR_decomp(&factors->matrix, &tau.vector);
+    return HEED_OK;
+}
+
+/* `factors` has R's inverse in place of R, but for the last column. */
+static coefficient coefficient_of(const gsl_matrix *factors, size_t term) {
+    const size_t terms = factors->size2 - 1;
+    const double degrees = (double)(factors->size1 - terms);
+    double value = 0, variance = 0;
+    for (size_t i = term; i < terms; i++) {
+        value += gsl_matrix_get(factors, term, i) * gsl_matrix_get(factors, i, terms);
+        variance += pow(gsl_matrix_get(factors, term, i) * gsl_matrix_get(factors, terms, terms), 2) / degrees;
+    }
+    return (coefficient){t_test(value, variance, degrees), sqrt(variance),
+                         t_interval(value, sqrt(variance), degrees), NAN};
+}
+
+heed_status regress(regression_sample sample, regression *found, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    const size_t terms = sample.predictors + 1, count = sample.count;
+    gsl_matrix_view factors;
+    TRY(factorise(&scratch, sample, &factors, error));
+    *found = (regression){0};
+    for (size_t i = 0; i < sample.predictors; i++) /* what the earlier columns leave of this one */
+        found->collinear |= pow(gsl_matrix_get(&factors.matrix, i + 1, i + 1), 2) <
+                            1e-12 * gsl_stats_tss(sample.x[i], 1, count);
+    if (found->collinear)
+        return HEED_OK;
+
+    gsl_matrix_view upper = gsl_matrix_submatrix(&factors.matrix, 0, 0, terms, terms);
+    gsl_linalg_tri_invert(CblasUpper, CblasNonUnit, &upper.matrix);
+    found->intercept = coefficient_of(&factors.matrix, 0);
+    for (size_t i = 0; i < sample.predictors; i++) {
+        found->slopes[i] = coefficient_of(&factors.matrix, i + 1);
+        found->slopes[i].standardised = found->slopes[i].estimate.value *
+                                        gsl_stats_sd(sample.x[i], 1, count) / gsl_stats_sd(sample.y, 1, count);
+    }
+    found->r2 = 1 - pow(gsl_matrix_get(&factors.matrix, terms, terms), 2) / gsl_stats_tss(sample.y, 1, count);
+    return HEED_OK;
 }

@@ -5,6 +5,8 @@
 #include "engine/error.h"
 #include "engine/random.h"
 
+#include <stdbool.h>
+
 typedef struct {
     double value, p;
 } tested_value;
@@ -32,5 +34,47 @@ heed_status measure_trend(paired_sample sample, random_stream *stream, trend *fo
 
 /* Wilson's score interval for a binomial share. */
 interval binomial_interval(double share, double trials);
+
+typedef struct {
+    double mean;
+    interval bounds; /* Student's; NaN for a single value */
+} estimated_mean;
+
+estimated_mean mean_with_interval(const double *values, size_t count);
+
+typedef struct {
+    double share, trials;
+} observed_rate;
+
+typedef struct {
+    double d_prime, criterion;
+} detection;
+
+/* With equal variances. A rate of 0 or 1 moves by half a trial. */
+detection measure_detection(observed_rate hits, observed_rate false_alarms);
+
+enum { MAX_PREDICTORS = 3 };
+
+/* At least two more observations than predictors, and no constant column. */
+typedef struct {
+    const double *x[MAX_PREDICTORS], *y;
+    size_t predictors, count;
+} regression_sample;
+
+typedef struct {
+    tested_value estimate; /* with a t-test */
+    double standard_error;
+    interval bounds;
+    double standardised; /* in deviations of y for one of the predictor; NaN for the intercept */
+} coefficient;
+
+typedef struct {
+    bool collinear; /* and then the rest is not set */
+    coefficient intercept, slopes[MAX_PREDICTORS];
+    double r2;
+} regression;
+
+/* Ordinary least squares. */
+heed_status regress(regression_sample sample, regression *found, heed_error *error);
 
 #endif

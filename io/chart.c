@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -119,4 +120,19 @@ heed_status chart_save(chart *figure, const char *stem, heed_error *error) {
                        error));
     }
     return HEED_OK;
+}
+
+void chart_widen(interval *range, double value) {
+    *range = (interval){fmin(range->low, value), fmax(range->high, value)};
+}
+
+void chart_set_range(FILE *script, const char *axis, interval range, double margin) {
+    const double pad = fmax(margin * (range.high - range.low), 0.005);
+    fprintf(script, "set %srange [%g:%g]\n", axis, range.low - pad, range.high + pad);
+}
+
+double chart_tic_step(interval range) {
+    const double least = fmax(range.high - range.low, 0.01) / 4.4;
+    const double unit = pow(10, floor(log10(least)));
+    return unit * (least <= unit ? 1 : least <= 2 * unit ? 2 : least <= 5 * unit ? 5 : 10);
 }

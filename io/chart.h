@@ -4,6 +4,7 @@
 #ifndef HEED_IO_CHART_H
 #define HEED_IO_CHART_H
 
+#include "engine/statistics.h"
 #include "io/file.h"
 
 /* Okabe and Ito's colours, which stay distinct for colour-blind readers. */
@@ -35,5 +36,14 @@ heed_status chart_draw(chart *figure, chart_format format, buffer *image, heed_e
 
 /* Writes STEM.svg and STEM.pdf. */
 heed_status chart_save(chart *figure, const char *stem, heed_error *error);
+
+/* Makes the range hold the value; NaN changes nothing. */
+void chart_widen(interval *range, double value);
+
+/* Sets the range of the axis "x" or "y", with a share of it as a margin on each side. */
+void chart_set_range(FILE *script, const char *axis, interval range, double margin);
+
+/* A step of 1, 2 or 5 times a power of ten, that gives a narrow panel at most five labels. */
+double chart_tic_step(interval range);
 
 #endif

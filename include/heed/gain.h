@@ -17,6 +17,12 @@ extern const char *const HEED_PROPERTY_NAMES[HEED_PROPERTY_COUNT];
 
 enum { HEED_NAME_SIZE = 128 }; /* of a set's or a group's name, with its NUL */
 
+/* A group for each property, with the other two held; or one group that varies all three. */
+typedef enum { HEED_SEPARATE = 0, HEED_COVARYING } heed_design_kind;
+
+/* "separate", "covarying", and then NULL. */
+extern const char *const HEED_DESIGN_NAMES[];
+
 typedef struct {
     const char *train, *val; /* feature caches */
     const char *out;         /* the run */
@@ -24,6 +30,7 @@ typedef struct {
     size_t sets_count;
     const char *model;
     uint64_t seed;
+    heed_design_kind kind;
 } heed_design_options;
 
 /* What the sets of one group span. */
@@ -32,7 +39,7 @@ typedef struct {
     double lowest[HEED_PROPERTY_COUNT], highest[HEED_PROPERTY_COUNT];
 } heed_group_range;
 
-/* A group for each property, and then all other sets. */
+/* A group for each property, and then all other sets, such as the covarying ones. */
 enum { HEED_GROUP_COUNT = HEED_PROPERTY_COUNT + 1 };
 
 /* Writes classes.csv, similarity.npy and sets.csv. */
@@ -61,6 +68,18 @@ typedef struct {
  * that is trained on its set alone. */
 heed_protocol heed_default_protocol(void);
 
+/* What to train beside the sets' gains: one gain on all classes alike, which tells attention from
+ * plain fine-tuning; and for each set an offset on its logits, which shifts the prior alone. */
+typedef enum {
+    HEED_NO_BASELINES = 0,
+    HEED_ALL_CLASSES_BASELINE = 1,
+    HEED_OFFSET_BASELINE = 2,
+    HEED_BOTH_BASELINES = 3,
+} heed_baselines;
+
+/* "none", "all-classes", "offset", "both", and then NULL. */
+extern const char *const HEED_BASELINES_NAMES[];
+
 typedef struct {
     const char *train;       /* a feature cache */
     const char *const *sets; /* files of task sets, in heed's format or the authors' */
@@ -68,6 +87,7 @@ typedef struct {
     const char *out; /* the run */
     const char *model;
     heed_protocol protocol;
+    heed_baselines baselines;
 } heed_train_options;
 
 /* Adds the sets to the run's sets.csv, and writes gains/SET.npy and curves/SET.csv for each. An
@@ -82,19 +102,43 @@ typedef struct {
     const char *model;
 } heed_evaluate_options;
 
-/* Scores every set of the run, and writes results.csv and class-results.csv. */
+/* Scores every set of the run, with any baselines, and writes results.csv and class-results.csv. */
 heed_status heed_evaluate(const heed_evaluate_options *options, const heed_runtime *runtime,
                           heed_error *error);
 
 typedef enum { HEED_IN_SET, HEED_OUT_OF_SET, HEED_TEST_COUNT } heed_test;
 
-/* A row of results.csv. NaN stands for an empty cell, such as the similarity of a single class. */
+/* The network without a gain, with the set's, and as each baseline has it. */
+typedef enum { HEED_BASE, HEED_ATTENDED, HEED_ALL_CLASSES, HEED_OFFSET, HEED_NETWORK_COUNT } heed_network;
+
+/* Rates are means over classes. A hit or a false alarm is a top answer in the set, for an image
+ * from inside it or from outside. */
+typedef enum {
+    HEED_ACCURACY_IN, HEED_ACCURACY_OUT,
+    HEED_TOP5_IN, HEED_TOP5_OUT,
+    HEED_HIT_RATE, HEED_FALSE_ALARM_RATE,
+    HEED_D_PRIME, HEED_CRITERION,
+    HEED_MEASURE_COUNT,
+} heed_measure;
+
+/* The settings that a sweep can vary. */
+typedef enum { HEED_PLACE, HEED_SHAPE, HEED_INTENSITY, HEED_SEED, HEED_AXIS_COUNT } heed_axis;
+
+/* Their values in one cell of its grid, as text. */
+typedef struct {
+    char values[HEED_AXIS_COUNT][32];
+} heed_cell;
+
+/* A row of results.csv, or of a sweep's sweep.csv. NaN stands for an empty cell, such as the similarity of a single class. */
 typedef struct {
     char set[HEED_NAME_SIZE], group[HEED_NAME_SIZE];
     double properties[HEED_PROPERTY_COUNT];
     double base[HEED_TEST_COUNT], accuracy[HEED_TEST_COUNT]; /* means over classes */
     double epochs;
     double trials[HEED_TEST_COUNT]; /* the images behind each accuracy; see docs/formats.md */
+    double measures[HEED_NETWORK_COUNT][HEED_MEASURE_COUNT]; /* `base` and `accuracy` among them */
+    double offset;  /* the offset baseline's, on the logits */
+    heed_cell cell; /* empty outside a sweep */
 } heed_result;
 
 /* The caller frees *results. */

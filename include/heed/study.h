@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 typedef struct {
-    heed_path results, report; /* results.csv and report.html */
+    heed_path results, report; /* results.csv, or a sweep's sweep.csv; report.html */
 } heed_study_outputs;
 
 /* Extracts, designs, trains, evaluates and reports. Finished work is skipped; what a changed
@@ -25,7 +25,8 @@ typedef struct {
 enum { HEED_STUDY_STAGES = 6 };
 
 /* Says what heed_study_run would do, with estimates from a few seconds of the real work on the
- * real inputs. It fetches what that needs, and writes nothing else. */
+ * real inputs. A sweep's stages sum over its places and cells. It fetches what that needs, and
+ * writes nothing else. */
 heed_status heed_study_plan(const char *settings, heed_stage_plan plan[HEED_STUDY_STAGES],
                             const heed_runtime *runtime, heed_error *error);
 

@@ -3,14 +3,19 @@
 #include "io/checksum.h"
 #include "io/npy.h"
 #include "io/table.h"
+#include "models/gain/overlap.h"
 #include "models/gain/scoring.h"
+#include "models/gain/results.h"
 #include "models/gain/search.h"
 #include "models/gain/stages.h"
 
 #include <math.h>
+#include <string.h>
 
 #define CLASSES_FILE "classes.csv"
 #define SIMILARITY_FILE "similarity.npy"
+
+const char *const HEED_DESIGN_NAMES[] = {"separate", COVARYING_GROUP, NULL};
 
 static const double WIDEST_HELD_SPAN = 0.02;
 
@@ -47,26 +52,21 @@ static heed_status find_classes(designer *work, heed_error *error) {
 
 static heed_status measure_classes(designer *work, similarity_matrix *similarity,
                                    heed_error *error) {
-    size_t shared;
-    TRY(cache_count_shared(&work->train, &work->val, &shared, error));
-    if (shared > 0)
-        notify(work->runtime, "%zu of the %zu images of %s are in %s too", shared,
-               work->val.summary.images, work->val.path, work->train.path);
-
+    TRY(report_overlap(&work->train, &work->val, work->runtime, error));
     SCOPED_ARENA(scratch);
     weights_file weights;
     network_head head;
     TRY(weights_open_for(&scratch, &work->train, work->options->model, work->runtime, &weights,
                          error));
     TRY(head_load(&scratch, &weights, HEAD_FORWARD_ONLY, work->runtime, &head, error));
-    TRY(score_gains(&head, &work->val, (const float *[]){NULL}, 1, work->runtime, &work->base,
+    TRY(score_views(&head, &work->val, &(network_view){0}, 1, work->runtime, &work->base,
                     error));
     TRY(measure_similarity(&head, &work->train, work->present, work->runtime, similarity, error));
     work->pool.similarity = similarity;
     for (size_t i = 0; i < work->pool.count; i++) {
         const size_t label = work->pool.labels[i];
         work->pool.difficulty[label] =
-            1 - work->base.correct[label] / (double)cache_class_size(&work->val, label);
+            1 - work->base.counts[TOP_1][label] / (double)cache_class_size(&work->val, label);
     }
     return HEED_OK;
 }
@@ -96,7 +96,7 @@ static heed_status write_classes(const designer *work, const char *folder, heed_
         fprintf(output->stream, "%s,", heed_class_id(label));
         table_write_text(output->stream, heed_class_names(label));
         fprintf(output->stream, ",%zu,%zu,%u", cache_class_size(&work->train, label),
-                cache_class_size(&work->val, label), work->base.correct[label]);
+                cache_class_size(&work->val, label), work->base.counts[TOP_1][label]);
         table_write_number(output->stream, 1 - pool->difficulty[label]);
         fputc('\n', output->stream);
         for (size_t column = 0; column < pool->count; column++)
@@ -107,10 +107,39 @@ static heed_status write_classes(const designer *work, const char *folder, heed_
                     matrix, error);
 }
 
+heed_status design_similarity(const char *folder, const feature_cache *train, bool same_images,
+                              similarity_matrix *similarity, bool *found, heed_error *error) {
+    const file_path record = path_join(folder, DESIGN_RECORD), path = path_join(folder, SIMILARITY_FILE);
+    *found = false;
+    if (!path_exists(record.text) || !path_exists(path.text))
+        return HEED_OK;
+    SCOPED_ARENA(scratch);
+    json_t *recipe, *result;
+    TRY(record_read(&scratch, record.text, &recipe, &result, error));
+    const value_text cache = document_describe(json_object_get(recipe, "training cache"));
+    const value_text recorded = document_describe(json_object_get(result, "similarity"));
+    checksum_text sum;
+    TRY(checksum_file(path.text, &sum, error));
+    if (strcmp(recorded.text, sum.text) != 0 || !(same_images || strcmp(cache.text, train->checksum) == 0))
+        return HEED_OK;
+
+    npy_array matrix;
+    TRY(npy_open(&scratch, path.text, &matrix, error));
+    *found = shape_count(matrix.shape) == train->summary.classes * train->summary.classes;
+    size_t next = 0;
+    for (size_t a = 0; *found && a < HEED_CLASS_COUNT; a++)
+        for (size_t b = 0; cache_class_size(train, a) > 0 && b < HEED_CLASS_COUNT; b++)
+            if (cache_class_size(train, b) > 0)
+                similarity->at[a][b] = (float)npy_value(&matrix, next++);
+    return HEED_OK;
+}
+
 /* The record lists each set as [group, difficulty, size, similarity]. */
-static heed_status describe_sets(arena *owner, const designer *work, json_t **result,
+static heed_status describe_sets(arena *owner, const designer *work, const char *folder, json_t **result,
                                  heed_error *error) {
-    TRY(document_pack(owner, result, error, "{s:[]}", "sets"));
+    checksum_text sum;
+    TRY(checksum_file(path_join(folder, SIMILARITY_FILE).text, &sum, error));
+    TRY(document_pack(owner, result, error, "{s:s, s:[]}", "similarity", sum.text, "sets"));
     for (const task_set *set = work->sets.sets; set < work->sets.sets + work->sets.count; set++)
         TRY(document_append(json_object_get(*result, "sets"),
                             json_pack("[sfio?]", set->group, set_difficulty(set, &work->pool),
@@ -156,22 +185,34 @@ static heed_status make_design(arena *owner, designer *work, const char *folder,
     TRY(measure_classes(work, similarity, error));
     if (work->sets.count == 0) {
         TRY(check_variety(work, error));
-        TRY(search_sets(&work->pool, work->options->seed, work->runtime, &work->sets, error));
+        TRY((work->options->kind == HEED_COVARYING ? search_covarying_sets : search_sets)(&work->pool, work->options->seed, work->runtime, &work->sets, error));
     }
     TRY(write_classes(work, folder, error));
     TRY(sets_write(&work->sets, path_join(folder, SETS_FILE).text, error));
-    return describe_sets(owner, work, result, error);
+    return describe_sets(owner, work, folder, result, error);
 }
 
 static heed_status write_recipe(arena *owner, const designer *work, json_t **recipe,
                                 heed_error *error) {
     const set_list *given = &work->sets;
+    const heed_design_kind kind = work->options->kind;
     const checksum_text sum =
         checksum_format(checksum(given->sets, given->count * sizeof(task_set), 0));
-    return document_pack(owner, recipe, error, "{s:s, s:s, s:s, s:I}", "training cache",
+    return document_pack(owner, recipe, error, "{s:s, s:s, s:s, s:I, s:s*}", "training cache",
                          work->train.checksum, "validation cache", work->val.checksum, "sets",
                          given->count ? sum.text : "searched", "seed",
-                         given->count ? 0 : (json_int_t)work->options->seed);
+                         given->count ? 0 : (json_int_t)work->options->seed, "design",
+ kind == HEED_SEPARATE ? NULL : HEED_DESIGN_NAMES[kind]);
+}
+
+heed_status design_check(const heed_design_options *options, heed_error *error) {
+    if (options->kind > HEED_COVARYING)
+        return FAIL(error, HEED_BAD_ARGUMENT, "design must be separate or covarying");
+    if (options->kind == HEED_COVARYING && options->sets_count > 0)
+        return FAIL(error, HEED_BAD_ARGUMENT,
+                    "a covarying design searches for its sets, so it cannot be given any; for a "
+                    "regression on your own sets, name their group " COVARYING_GROUP);
+    return HEED_OK;
 }
 
 heed_status design_into(output_folder *run, const heed_design_options *options,
@@ -209,6 +250,7 @@ heed_status heed_design(const heed_design_options *options,
     SCOPED_ARENA(scratch);
     output_folder run;
     bool was_current;
+    TRY(design_check(options, error));
     TRY(folder_open(&scratch, options->out, FOLDER_PROTECT, runtime, &run, error));
     return design_into(&run, options, ranges, &was_current, error);
 }

@@ -2,9 +2,9 @@
 
 #include "engine/numbers.h"
 
-task_set other_classes(const feature_cache *cache, const task_set *set) {
+task_set contrasted_classes(const feature_cache *cache, const task_set *set, double intensity) {
     task_set others = {0};
-    for (size_t label = 0; label < HEED_CLASS_COUNT; label++)
+    for (size_t label = 0; intensity < 1 && label < HEED_CLASS_COUNT; label++)
         others.has[label] = !set->has[label] && cache_class_size(cache, label) > 0;
     return others;
 }
@@ -37,12 +37,8 @@ heed_status split_examples(arena *owner, const feature_cache *cache, const task_
     return HEED_OK;
 }
 
-size_t thinned_count(size_t others, size_t own) {
-    return min_size(others, max_size(own, HEED_CLASS_COUNT));
-}
-
 heed_status thin_examples(arena *owner, example_list *others, size_t own, heed_error *error) {
-    const size_t count = thinned_count(others->count, own);
+    const size_t count = min_size(others->count, max_size(own, HEED_CLASS_COUNT));
     uint32_t *kept = ARENA_NEW(owner, uint32_t, count);
     TRY(arena_check(owner, error));
     for (size_t i = 0; i < count; i++)

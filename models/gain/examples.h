@@ -13,8 +13,8 @@ typedef struct {
     example_list training, holdout;
 } example_split;
 
-/* The cache's classes that are not in the set. */
-task_set other_classes(const feature_cache *cache, const task_set *set);
+/* The classes that have the rest of the loss: the cache's others, or none at an intensity of 1. */
+task_set contrasted_classes(const feature_cache *cache, const task_set *set, double intensity);
 
 example_counts count_examples(const feature_cache *cache, const task_set *set, double holdout);
 
@@ -22,11 +22,8 @@ example_counts count_examples(const feature_cache *cache, const task_set *set, d
 heed_status split_examples(arena *owner, const feature_cache *cache, const task_set *set,
                            double holdout, example_split *split, heed_error *error);
 
-/* How many of `others` examples stand for them all, in a mean that is set beside one over `own`.
- * More would cost time, and add little precision to the two together. */
-size_t thinned_count(size_t others, size_t own);
-
-/* Keeps that many, evenly spaced. */
+/* Keeps evenly spaced examples of the other classes: as many as the set's `own`, or 1,000 if that
+ * is more. The rest would cost time, and add little precision to a loss that has both terms. */
 heed_status thin_examples(arena *owner, example_list *others, size_t own, heed_error *error);
 
 #endif

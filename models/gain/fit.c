@@ -189,7 +189,7 @@ static heed_status prepare(arena *owner, fitter *fit, heed_error *error) {
     const fit_plan *plan = fit->plan;
     const feature_cache *cache = plan->cache;
     const double intensity = plan->protocol.intensity;
-    const task_set others = intensity < 1 ? other_classes(cache, plan->set) : (task_set){0};
+    const task_set others = contrasted_classes(cache, plan->set, intensity);
     fit->parameters = shape_count(parameter_shape(plan->protocol.shape, cache->shape));
     TRY(prepare_side(owner, fit, plan->set, intensity, &fit->own, error));
     TRY(prepare_side(owner, fit, &others, 1 - intensity, &fit->others, error));

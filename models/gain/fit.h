@@ -9,7 +9,7 @@ typedef struct {
     const network_head *head;
     const feature_cache *cache;
     const task_set *set;
-    heed_protocol protocol; /* with its intensity given */
+    heed_protocol protocol;
     const char *checkpoint;
     uint64_t identity; /* of all the above: a checkpoint with another is ignored */
     double seconds_between_checkpoints;

@@ -1,9 +1,13 @@
 #include "models/gain/gain_file.h"
 
+#include "io/folder.h"
 #include "io/npy.h"
 #include "models/gain/gain_shape.h"
 
 #include <math.h>
+#include <string.h>
+
+const char *const NETWORK_NAMES[] = {"base", "attended", "all-classes", "offset"};
 
 set_paths paths_of_set(const char *name) {
     return (set_paths){.gain = set_file("gains", name, "npy"),
@@ -11,6 +15,53 @@ set_paths paths_of_set(const char *name) {
                        .training_record = set_file(RECORDS_FOLDER, name, "train.json"),
                        .score_record = set_file(RECORDS_FOLDER, name, "score.json"),
                        .checkpoint = set_file(RECORDS_FOLDER, name, "checkpoint")};
+}
+
+set_paths paths_of_network(heed_network network, const char *name) {
+    if (network == HEED_ATTENDED)
+        return paths_of_set(name);
+    const file_path records = path_join(RECORDS_FOLDER, NETWORK_NAMES[network]);
+    const char *trained = network == HEED_ALL_CLASSES ? NETWORK_NAMES[network] : name;
+    return (set_paths){.gain = set_file("baselines", trained, "npy"),
+                       .curve = set_file("baselines", trained, "csv"),
+                       .training_record = set_file(records.text, trained, "train.json"),
+                       .score_record = set_file(records.text, name, "score.json"),
+                       .checkpoint = set_file(records.text, trained, "checkpoint")};
+}
+
+checksum_text gain_checksum(const float *full, array_shape z) {
+    return checksum_format(checksum(full, shape_count(z) * sizeof *full, 0));
+}
+
+heed_status gain_check_unchanged(const char *path, checksum_text sum, const char *record,
+                                 json_t *result, heed_error *error) {
+    const char *recorded;
+    TRY(document_unpack(result, record, error, "{s:s}", "checksum", &recorded));
+    if (strcmp(recorded, sum.text) != 0)
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: damaged, or changed since it was trained; if that is meant, remove %s",
+                    path, record);
+    return HEED_OK;
+}
+
+heed_status gain_check_record(const char *path, array_shape z, const float *full, const char *place,
+                              heed_error *error) {
+    const char *name = path_base(path), *dot = strrchr(name, '.');
+    const file_path folder = path_parent(path);
+    const file_path record = path_format("%s/../" RECORDS_FOLDER "/%.*s.train.json", folder.text,
+                                         dot ? (int)(dot - name) : 0, name);
+    if (strcmp(path_base(folder.text), "gains") != 0 || !path_exists(record.text))
+        return HEED_OK;
+    SCOPED_ARENA(scratch);
+    json_t *recipe, *result;
+    TRY(record_read(&scratch, record.text, &recipe, &result, error));
+    if (!result)
+        return HEED_OK;
+    const char *trained = json_string_value(json_object_get(json_object_get(result, "cache"), "place"));
+    if (strcmp(trained ? trained : "", place ? place : "") != 0)
+        return FAIL(error, HEED_BAD_INPUT, "%s: was trained at %s, not at %s", path,
+                    trained ? trained : "the last place", place ? place : "the last place");
+    return gain_check_unchanged(path, gain_checksum(full, z), record.text, result, error);
 }
 
 static heed_status read_values(arena *owner, const char *path, const npy_array *array, float **gain,

@@ -2,10 +2,15 @@
 #ifndef HEED_MODELS_GAIN_GAIN_FILE_H
 #define HEED_MODELS_GAIN_GAIN_FILE_H
 
+#include "io/checksum.h"
+#include "io/document.h"
 #include "io/shape.h"
 #include "models/gain/task_sets.h"
 
 #define RECORDS_FOLDER "records"
+
+/* "base", "attended", "all-classes" and "offset". */
+extern const char *const NETWORK_NAMES[HEED_NETWORK_COUNT];
 
 /* Relative to the run. */
 typedef struct {
@@ -13,6 +18,21 @@ typedef struct {
 } set_paths;
 
 set_paths paths_of_set(const char *name);
+
+/* The same for any of a set's networks. All sets share the gain for all classes, but not its scores. */
+set_paths paths_of_network(heed_network network, const char *name);
+
+/* Of a gain that is expanded to z's shape. */
+checksum_text gain_checksum(const float *full, array_shape z);
+
+/* Fails unless `sum` is the checksum in the result of the training record at `record`. */
+heed_status gain_check_unchanged(const char *path, checksum_text sum, const char *record,
+                                 json_t *result, heed_error *error);
+
+/* For a gain that is used on its own: if it lies in a run, checks that it is as it was trained, and
+ * at this place (NULL for the last). */
+heed_status gain_check_record(const char *path, array_shape z, const float *full, const char *place,
+                              heed_error *error);
 
 /* Reads a gain of any shape that fits z, with any axes of size 1, and expands it to z's. Refuses a
  * negative or non-finite gain. */

@@ -9,31 +9,52 @@
 typedef struct {
     const network_head *head;
     const feature_cache *cache;
-    const float *const *gains;
+    const network_view *views;
+    size_t *gain_start; /* gain g is that of views gain_start[g … g + 1) */
     size_t gain_count, batch_size;
     head_pass *passes;
     class_scores *scores;
     progress_meter meter;
 } scorer;
 
+/* Of equal logits, the first ranks higher. */
+static void judge(const float *logits, const network_view *view, size_t label,
+                  class_scores *scores) {
+    float shifted[HEED_CLASS_COUNT];
+    if (view->offset != 0) {
+        for (size_t i = 0; i < HEED_CLASS_COUNT; i++)
+            shifted[i] = view->set[i] ? logits[i] + view->offset : logits[i];
+        logits = shifted;
+    }
+    unsigned rank = 0;
+#pragma omp simd reduction(+ : rank)
+    for (unsigned i = 0; i < HEED_CLASS_COUNT; i++)
+        rank += (logits[i] > logits[label]) | ((logits[i] == logits[label]) & (i < (unsigned)label));
+    const size_t top = top_label(logits);
+    const bool met[TALLY_COUNT] = {top == label, rank < 5, view->set && view->set[top]};
+    for (answer_tally tally = 0; tally < TALLY_COUNT; tally++)
+        if (met[tally]) {
+#pragma omp atomic
+            scores->counts[tally][label]++;
+        }
+}
+
 /* Scores examples under one gain, or under it and the next. */
 static void score_examples(scorer *work, head_pass *pass, size_t first, size_t count, size_t gain,
                            size_t gains) {
     const feature_cache *cache = work->cache;
+    const size_t *start = work->gain_start + gain;
     sparse_vector features[HEAD_BATCH];
     for (size_t i = 0; i < count; i++)
         features[i] = cache_features(cache, first + i);
-    head_forward(
-        work->head, pass,
-        (head_batch){
-            features, count, {work->gains[gain], work->gains[gain + gains - 1]}, gains == 2});
-    for (size_t row = 0; row < count * gains; row++) {
-        const size_t label = cache->entries[first + row / gains].label;
-        if (top_label(pass->logits[row]) == label) {
-#pragma omp atomic
-            work->scores[gain + row % gains].correct[label]++;
-        }
-    }
+    head_forward(work->head, pass,
+                 (head_batch){features, count,
+                              {work->views[start[0]].gain, work->views[start[gains - 1]].gain},
+                              gains == 2});
+    for (size_t row = 0; row < count * gains; row++)
+        for (size_t view = start[row % gains]; view < start[row % gains + 1]; view++)
+            judge(pass->logits[row], &work->views[view], cache->entries[first + row / gains].label,
+                  &work->scores[view]);
     progress_add(&work->meter, count * gains, (double)(count * gains));
 }
 
@@ -51,27 +72,24 @@ static heed_status score_batch(void *state, size_t job, size_t lane, heed_error 
     return HEED_OK;
 }
 
-heed_status score_gains(const network_head *head, const feature_cache *cache,
-                        const float *const *gains, size_t count, const heed_runtime *runtime,
+heed_status score_views(const network_head *head, const feature_cache *cache,
+                        const network_view *views, size_t count, const heed_runtime *runtime,
                         class_scores *scores, heed_error *error) {
     SCOPED_ARENA(scratch);
+    scorer work = {head, cache, views, ARENA_NEW(&scratch, size_t, count + 1), .scores = scores};
+    TRY(arena_check(&scratch, error));
+    for (size_t view = 1; view <= count; view++)
+        if (view == count || views[view].gain != views[view - 1].gain)
+            work.gain_start[++work.gain_count] = view;
+
     const size_t images = cache->summary.images;
     /* Even batches: a short last one would cost a whole pass over the weights for little. */
-    const size_t batch_size = divide_up(images, divide_up(images, HEAD_BATCH));
-    const size_t jobs = divide_up(count, 2) * divide_up(images, batch_size);
-    scorer work = {head, cache, gains, count, batch_size, .scores = scores};
+    work.batch_size = divide_up(images, divide_up(images, HEAD_BATCH));
+    const size_t jobs = divide_up(work.gain_count, 2) * divide_up(images, work.batch_size);
     memset(scores, 0, count * sizeof *scores);
     TRY(head_passes(&scratch, head, lane_count(runtime, jobs), &work.passes, error));
-    work.meter = progress_start(runtime, "evaluate", "examples", (double)(count * images));
+    work.meter = progress_start(runtime, "evaluate", "examples", (double)(work.gain_count * images));
     TRY(jobs_run(runtime, jobs, score_batch, &work, error));
     progress_finish(&work.meter);
-    return HEED_OK;
-}
-
-heed_status check_kept_apart(const feature_cache *val, const char *training_checksum,
-                             heed_error *error) {
-    if (strcmp(val->checksum, training_checksum) == 0)
-        return FAIL(error, HEED_BAD_INPUT,
-                    "%s: this is the training cache; validation needs other images", val->path);
     return HEED_OK;
 }

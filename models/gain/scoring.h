@@ -1,20 +1,27 @@
-/* Top-1 accuracy over all 1,000 outputs, by class. */
+/* Counting a network's answers over all 1,000 outputs, by the class of the image. */
 #ifndef HEED_MODELS_GAIN_SCORING_H
 #define HEED_MODELS_GAIN_SCORING_H
 
 #include "models/backbone/head.h"
 
+/* The class is the top answer; it is among the top five; the top answer is in the set. */
+typedef enum { TOP_1, TOP_5, SET_CHOSEN, TALLY_COUNT } answer_tally;
+
 typedef struct {
-    uint32_t correct[HEED_CLASS_COUNT];
+    uint32_t counts[TALLY_COUNT][HEED_CLASS_COUNT];
 } class_scores;
 
-/* Verifies the cache, and scores all of it under each gain. A NULL gain is the base network. */
-heed_status score_gains(const network_head *head, const feature_cache *cache,
-                        const float *const *gains, size_t count, const heed_runtime *runtime,
-                        class_scores *scores, heed_error *error);
+/* A network to score. Zeroed, it is the base network with no set. */
+typedef struct {
+    const float *gain; /* z's shape */
+    const bool *set;   /* (classes) */
+    float offset;      /* on the set's logits */
+} network_view;
 
-/* Fails if the validation cache is the training cache, given by its checksum. */
-heed_status check_kept_apart(const feature_cache *val, const char *training_checksum,
-                             heed_error *error);
+/* Verifies the cache, and scores all of it under each view. Neighbouring views with the same gain
+ * share a pass through the head. */
+heed_status score_views(const network_head *head, const feature_cache *cache,
+                        const network_view *views, size_t count, const heed_runtime *runtime,
+                        class_scores *scores, heed_error *error);
 
 #endif

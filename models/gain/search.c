@@ -2,6 +2,7 @@
 
 #include "engine/jobs.h"
 #include "engine/trace.h"
+#include "models/gain/results.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -146,17 +147,21 @@ static heed_status search_group(void *searches, size_t job, size_t lane, heed_er
     return HEED_OK;
 }
 
+static set_goal held_at_the_mean(const class_pool *pool) {
+    task_set everything = {0};
+    for (size_t i = 0; i < pool->count; i++)
+        everything.has[pool->labels[i]] = true;
+    return (set_goal){
+        .difficulty = {set_difficulty(&everything, pool), HELD_TOLERANCE, HELD_WEIGHT},
+        .similarity = {set_similarity(&everything, pool->similarity), HELD_TOLERANCE, HELD_WEIGHT}};
+}
+
 heed_status search_sets(const class_pool *pool, uint64_t seed, const heed_runtime *runtime,
                         set_list *sets, heed_error *error) {
     SCOPED_ARENA(scratch);
     group_search *searches = ARENA_NEW(&scratch, group_search, HEED_PROPERTY_COUNT);
     TRY(arena_check(&scratch, error));
-    task_set everything = {0};
-    for (size_t i = 0; i < pool->count; i++)
-        everything.has[pool->labels[i]] = true;
-    const set_goal held = {
-        .difficulty = {set_difficulty(&everything, pool), HELD_TOLERANCE, HELD_WEIGHT},
-        .similarity = {set_similarity(&everything, pool->similarity), HELD_TOLERANCE, HELD_WEIGHT}};
+    const set_goal held = held_at_the_mean(pool);
     for (heed_property varied = 0; varied < HEED_PROPERTY_COUNT; varied++) {
         searches[varied] = (group_search){runtime, pool,
                                           varied,  layout_of_group(varied, pool->count),
@@ -170,5 +175,75 @@ heed_status search_sets(const class_pool *pool, uint64_t seed, const heed_runtim
             stpcpy(search->found[i].group, HEED_PROPERTY_NAMES[search->varied]);
             TRY(sets_add(sets, &search->found[i], error));
         }
+    return HEED_OK;
+}
+
+/* The covarying group */
+
+enum { CORNERS = 4 };
+
+/* Both properties cannot be at their ends at once. Halfway to each is the most that a convex range
+ * is sure to allow. */
+static const double CORNER_REACH = 0.5;
+
+group_layout covarying_layout(size_t classes) {
+    const group_layout twice = layout_of_group(HEED_SIZE, classes);
+    group_layout layout = {twice.count / 2 * CORNERS};
+    for (size_t i = 0; i < layout.count; i++)
+        layout.sizes[i] = twice.sizes[i / CORNERS * 2];
+    return layout;
+}
+
+/* The low and the high level of a property at the search's size, with the other held. */
+static heed_status find_levels(group_search *search, heed_property varied, property_goal levels[2],
+                               heed_error *error) {
+    const set_goal held = search->goal;
+    search->varied = varied;
+    const double mean = varied_goal(search)->value;
+    for (size_t high = 0; high < 2; high++) {
+        TRY(find_extreme(search, high ? 2 : -2, error));
+        const double reach = CORNER_REACH * (varied_value(search, &search->found[0]) - mean);
+        levels[high] = (property_goal){mean + reach, fabs(reach) / 8, VARIED_WEIGHT};
+        search->goal = held;
+    }
+    return HEED_OK;
+}
+
+static heed_status search_corners(void *searches, size_t job, size_t lane, heed_error *error) {
+    (void)lane;
+    group_search *search = (group_search *)searches + job;
+    SCOPED_SPAN(search->runtime, "search sets");
+    property_goal difficulty[2], similarity[2];
+    TRY(find_levels(search, HEED_DIFFICULTY, difficulty, error));
+    TRY(find_levels(search, HEED_SIMILARITY, similarity, error));
+    search->goal.overlap_weight = 1;
+    for (size_t corner = 0; corner < CORNERS; corner++) {
+        search->goal.difficulty = difficulty[corner / 2];
+        search->goal.similarity = similarity[corner % 2];
+        const task_set cluster = draw_cluster(search);
+        TRY(find_set(search, &cluster, error));
+    }
+    return HEED_OK;
+}
+
+heed_status search_covarying_sets(const class_pool *pool, uint64_t seed, const heed_runtime *runtime,
+                                  set_list *sets, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    const group_layout layout = covarying_layout(pool->count);
+    const size_t sizes = layout.count / CORNERS;
+    group_search *searches = ARENA_NEW(&scratch, group_search, sizes);
+    TRY(arena_check(&scratch, error));
+    for (size_t i = 0; i < sizes; i++) {
+        searches[i] = (group_search){runtime, pool, .goal = held_at_the_mean(pool),
+                                     .stream = random_open(seed, "covarying design", i)};
+        searches[i].goal.size = layout.sizes[i * CORNERS];
+        searches[i].goal.others = searches[i].found;
+    }
+    TRY(jobs_run(runtime, sizes, search_corners, searches, error));
+    for (size_t i = 0; i < layout.count; i++) {
+        task_set *set = &searches[i / CORNERS].found[i % CORNERS];
+        stpcpy(set->group, COVARYING_GROUP);
+        TRY(sets_add(sets, set, error));
+    }
     return HEED_OK;
 }

@@ -20,4 +20,11 @@ group_layout layout_of_group(heed_property varied, size_t classes);
 heed_status search_sets(const class_pool *pool, uint64_t seed, const heed_runtime *runtime,
                         set_list *sets, heed_error *error);
 
+/* One group that crosses each size of the size group with a low and a high difficulty, and with a
+ * low and a high similarity. */
+group_layout covarying_layout(size_t classes);
+
+heed_status search_covarying_sets(const class_pool *pool, uint64_t seed, const heed_runtime *runtime,
+                                  set_list *sets, heed_error *error);
+
 #endif

@@ -2,17 +2,14 @@
 #ifndef HEED_MODELS_GAIN_TABLES_H
 #define HEED_MODELS_GAIN_TABLES_H
 
-#include "models/gain/scoring.h"
-#include "models/gain/task_sets.h"
+#include "models/gain/trained.h"
 
 typedef struct {
-    const task_set *set;
-    double similarity, epochs; /* from training; NaN for a gain that came from elsewhere */
-    class_scores scores;
-} scored_set;
+    class_scores networks[HEED_NETWORK_COUNT];
+} set_scores;
 
 /* Writes both files into `folder`. Classes that the cache lacks do not count. */
-heed_status write_tables(const char *folder, const feature_cache *val, const class_scores *base,
-                         const scored_set *sets, size_t count, heed_error *error);
+heed_status write_tables(const char *folder, const feature_cache *val, const trained_run *trained,
+                         const set_scores *scores, heed_error *error);
 
 #endif

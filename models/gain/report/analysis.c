@@ -2,7 +2,7 @@
 
 #include "engine/progress.h"
 #include "io/table.h"
-#include "models/gain/task_sets.h"
+#include "models/gain/gain_file.h"
 
 #include <gsl/gsl_statistics.h>
 #include <math.h>
@@ -11,6 +11,10 @@
 double regressor(const heed_result *result, heed_property property) {
     const double value = result->properties[property];
     return property == HEED_SIZE ? log2(value) : value;
+}
+
+bool is_covarying(const heed_result *result) {
+    return strcasecmp(result->group, COVARYING_GROUP) == 0;
 }
 
 /* A spread this small is the rounding of the file's digits. */
@@ -23,14 +27,14 @@ static bool has_gap(const double *values, size_t count) {
 }
 
 static void find_obstacle(paired_sample sample, heed_property property, heed_test test,
-                          table_line *line) {
-    char *text = line->obstacle;
-    const size_t room = sizeof line->obstacle;
+                          size_t needed, char *text) {
+    const size_t room = OBSTACLE_SIZE;
     const char *name = HEED_PROPERTY_NAMES[property];
     if (sample.count == 0)
         snprintf(text, room, "the group is empty");
-    else if (sample.count < 3)
-        snprintf(text, room, "the group has too few sets: %zu, where 3 are needed", sample.count);
+    else if (sample.count < needed)
+        snprintf(text, room, "the group has too few sets: %zu, where %zu are needed", sample.count,
+                 needed);
     else if (has_gap(sample.x, sample.count))
         snprintf(text, room, "the %s column has empty cells", name);
     else if (is_constant(sample.x, sample.count))
@@ -54,9 +58,36 @@ static heed_status analyse_line(result_list results, heed_property property, hee
             y[line->sets++] = accuracy_change(result, test);
         }
     const paired_sample sample = {x, y, line->sets};
-    find_obstacle(sample, property, test, line);
+    find_obstacle(sample, property, test, 3, line->obstacle);
     random_stream stream = random_open(seed, "bootstrap", property * HEED_TEST_COUNT + test);
     return line->obstacle[0] ? HEED_OK : measure_trend(sample, &stream, &line->found, error);
+}
+
+static heed_status analyse_jointly(result_list results, heed_test test, joint_fit *fit,
+                                   heed_error *error) {
+    SCOPED_ARENA(scratch);
+    double *x = ARENA_NEW(&scratch, double, HEED_PROPERTY_COUNT *results.count);
+    double *y = ARENA_NEW(&scratch, double, results.count);
+    TRY(arena_check(&scratch, error));
+    for (const heed_result *result = results.rows; result < results.rows + results.count; result++)
+        if (is_covarying(result)) {
+            for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++)
+                x[property * results.count + fit->sets] = regressor(result, property);
+            y[fit->sets++] = accuracy_change(result, test);
+        }
+    regression_sample sample = {.y = y, HEED_PROPERTY_COUNT, fit->sets};
+    for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++) {
+        sample.x[property] = x + property * results.count;
+        find_obstacle((paired_sample){sample.x[property], y, fit->sets}, property, test,
+                      HEED_PROPERTY_COUNT + 2, fit->obstacle);
+        if (fit->obstacle[0])
+            return HEED_OK;
+        fit->means[property] = gsl_stats_mean(sample.x[property], 1, fit->sets);
+    }
+    TRY(regress(sample, &fit->found, error));
+    if (fit->found.collinear)
+        stpcpy(fit->obstacle, "one property follows from the others");
+    return HEED_OK;
 }
 
 /* A mistyped group would otherwise drop its set from the statistics unseen. */
@@ -65,13 +96,14 @@ static void report_other_groups(result_list results, const char *path,
     size_t count = 0;
     const heed_result *example = NULL;
     for (const heed_result *result = results.rows; result < results.rows + results.count; result++)
-        if (group_property(result->group) == HEED_PROPERTY_COUNT && count++ == 0)
+        if (group_property(result->group) == HEED_PROPERTY_COUNT && !is_covarying(result) &&
+            count++ == 0)
             example = result;
     if (example)
         notify(
             runtime,
             "%s: the statistics leave out %zu of the sets, such as '%s', whose group '%s' is not "
-            "difficulty, size or similarity",
+            "difficulty, size, similarity or " COVARYING_GROUP,
             path, count, example->set, example->group);
 }
 
@@ -79,12 +111,20 @@ heed_status analyse(result_list results, const char *path, uint64_t seed,
                     const heed_runtime *runtime, gain_analysis *analysis, heed_error *error) {
     *analysis = (gain_analysis){.results = results};
     report_other_groups(results, path, runtime);
+    for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
+        const joint_fit *fit = &analysis->joint[test];
+        TRY(analyse_jointly(results, test, &analysis->joint[test], error));
+        if (fit->sets > 0 && fit->obstacle[0])
+            notify(runtime, "%s: no regression for accuracy_%s: %s", path, TEST_NAMES[test],
+                   fit->obstacle);
+    }
+    analysis->only_covarying = analysis->joint->sets == results.count;
     for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++) {
         const char *told = "";
         for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
             table_line *line = &analysis->lines[property][test];
             TRY(analyse_line(results, property, test, seed, line, error));
-            if (line->obstacle[0] && strcmp(line->obstacle, told) != 0)
+            if (line->obstacle[0] && strcmp(line->obstacle, told) != 0 && !analysis->only_covarying)
                 notify(runtime, "%s: no statistics for %s: %s", path, HEED_PROPERTY_NAMES[property],
                        line->obstacle);
             told = line->obstacle;
@@ -125,24 +165,46 @@ static void write_trends(const gain_analysis *analysis, FILE *statistics, FILE *
 }
 
 static void write_accuracy(FILE *stream, const heed_result *result, heed_test test,
-                           const char *network, double accuracy) {
+                           heed_network network) {
+    const double accuracy = result->measures[network][HEED_ACCURACY_IN + test];
     if (isnan(accuracy))
         return;
     const double trials = result->trials[test];
     const interval bounds =
         isnan(trials) ? (interval){NAN, NAN} : binomial_interval(accuracy, trials);
     table_write_text(stream, result->set);
-    fprintf(stream, ",%s,%s", TEST_NAMES[test], network);
+    fprintf(stream, ",%s,%s", TEST_NAMES[test], NETWORK_NAMES[network]);
     write_numbers(stream, (double[]){accuracy, trials, bounds.low, bounds.high}, 4);
 }
 
 static void write_accuracies(result_list results, FILE *stream) {
     fputs("set,test,network,accuracy,trials,low,high\n", stream);
     for (const heed_result *result = results.rows; result < results.rows + results.count; result++)
-        for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
-            write_accuracy(stream, result, test, "base", result->base[test]);
-            write_accuracy(stream, result, test, "attended", result->accuracy[test]);
+        for (heed_test test = 0; test < HEED_TEST_COUNT; test++)
+            for (heed_network network = 0; network < HEED_NETWORK_COUNT; network++)
+                write_accuracy(stream, result, test, network);
+}
+
+static heed_status write_regression(const gain_analysis *analysis, const char *path,
+                                    heed_error *error) {
+    SCOPED_ARENA(scratch);
+    output_file *output;
+    TRY(output_open(&scratch, path, &output, error));
+    fputs("test,term,n,estimate,standard_error,p,low,high,standardised,r2\n", output->stream);
+    for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
+        const joint_fit *fit = &analysis->joint[test];
+        for (size_t term = 0; term <= HEED_PROPERTY_COUNT && !fit->obstacle[0]; term++) {
+            const coefficient *found = term ? &fit->found.slopes[term - 1] : &fit->found.intercept;
+            fprintf(output->stream, "%s,%s,%zu", TEST_NAMES[test],
+                    term ? HEED_PROPERTY_NAMES[term - 1] : "intercept", fit->sets);
+            write_numbers(output->stream,
+                          (double[]){found->estimate.value, found->standard_error,
+                                     found->estimate.p, found->bounds.low, found->bounds.high,
+                                     found->standardised, fit->found.r2},
+                          7);
         }
+    }
+    return output_commit(output, error);
 }
 
 heed_status analysis_write(const gain_analysis *analysis, const char *folder, heed_error *error) {
@@ -153,6 +215,8 @@ heed_status analysis_write(const gain_analysis *analysis, const char *folder, he
     TRY(output_open(&scratch, path_join(folder, ACCURACIES_FILE).text, &accuracies, error));
     write_trends(analysis, statistics->stream, slopes->stream);
     write_accuracies(analysis->results, accuracies->stream);
+    if (analysis->joint->sets > 0)
+        TRY(write_regression(analysis, path_join(folder, REGRESSION_FILE).text, error));
     TRY(output_commit(statistics, error));
     TRY(output_commit(slopes, error));
     return output_commit(accuracies, error);

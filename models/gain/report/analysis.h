@@ -8,26 +8,42 @@
 #define STATISTICS_FILE "statistics.csv"
 #define SLOPES_FILE "slopes.csv"
 #define ACCURACIES_FILE "accuracies.csv"
+#define REGRESSION_FILE "regression.csv"
+
+enum { OBSTACLE_SIZE = 128 };
 
 typedef struct {
     size_t sets;
-    char obstacle[128]; /* why there is no trend; empty if there is one */
+    char obstacle[OBSTACLE_SIZE]; /* why there is no trend; empty if there is one */
     trend found;
 } table_line;
+
+/* The change in accuracy against all three properties at once, within the covarying group. */
+typedef struct {
+    size_t sets;
+    char obstacle[OBSTACLE_SIZE];
+    regression found;
+    double means[HEED_PROPERTY_COUNT]; /* of the regressors */
+} joint_fit;
 
 typedef struct {
     result_list results;
     table_line lines[HEED_PROPERTY_COUNT][HEED_TEST_COUNT];
+    joint_fit joint[HEED_TEST_COUNT];
+    bool only_covarying; /* so Table 1 has nothing to say */
 } gain_analysis;
 
 /* The value that the statistics use: for size, its logarithm to base 2. */
 double regressor(const heed_result *result, heed_property property);
 
+bool is_covarying(const heed_result *result);
+
 /* Gives a notice for each line that has no trend. */
 heed_status analyse(result_list results, const char *path, uint64_t seed,
                     const heed_runtime *runtime, gain_analysis *analysis, heed_error *error);
 
-/* Writes the three CSV files into the folder. Lines without a trend are left out. */
+/* Writes the CSV files into the folder: regression.csv only if there is a covarying group. Lines
+ * without a trend are left out. */
 heed_status analysis_write(const gain_analysis *analysis, const char *folder, heed_error *error);
 
 #endif

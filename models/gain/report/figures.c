@@ -12,11 +12,12 @@
 
 typedef struct {
     heed_property property;
-    bool all_sets; /* rather than the property's group */
+    enum { OWN_GROUP, COVARYING_SETS, ALL_SETS } sets;
 } panel;
 
 static bool is_shown(panel view, const heed_result *result, heed_test test) {
-    return (view.all_sets || group_property(result->group) == view.property) &&
+    return (view.sets == OWN_GROUP ? group_property(result->group) == view.property
+                                   : view.sets == ALL_SETS || is_covarying(result)) &&
            !isnan(regressor(result, view.property)) && !isnan(accuracy_change(result, test));
 }
 
@@ -27,15 +28,6 @@ static interval change_interval(const heed_result *result, heed_test test) {
                                 ? (interval){accuracy, accuracy}
                                 : binomial_interval(accuracy, result->trials[test]);
     return (interval){bounds.low - base, bounds.high - base};
-}
-
-static void widen(interval *range, double value) {
-    *range = (interval){fmin(range->low, value), fmax(range->high, value)};
-}
-
-static void set_range(FILE *script, const char *axis, interval range, double margin) {
-    const double pad = fmax(margin * (range.high - range.low), 0.005);
-    fprintf(script, "set %srange [%g:%g]\n", axis, range.low - pad, range.high + pad);
 }
 
 /* Writes the blocks $in and $out, with x, change and its interval; returns the range of x. */
@@ -51,18 +43,29 @@ static interval write_points(FILE *script, result_list results, panel view) {
             const interval bounds = change_interval(result, test);
             fprintf(script, "%.9g %.9g %.9g %.9g\n", x, accuracy_change(result, test), bounds.low,
                     bounds.high);
-            widen(&range, x);
+            chart_widen(&range, x);
         }
         fputs("END\n", script);
     }
     return range;
 }
 
-/* Steps of 1, 2 or 5 times a power of ten, that give a narrow panel at most five labels. */
-static double tic_step(interval range) {
-    const double least = fmax(range.high - range.low, 0.01) / 4.4;
-    const double unit = pow(10, floor(log10(least)));
-    return unit * (least <= unit ? 1 : least <= 2 * unit ? 2 : least <= 5 * unit ? 5 : 10);
+/* The covarying group's is the regression's, with the other properties at their means. */
+static bool find_line(const gain_analysis *analysis, panel view, heed_test test, double *intercept,
+                      double *slope) {
+    if (view.sets == OWN_GROUP) {
+        const table_line *line = &analysis->lines[view.property][test];
+        *intercept = line->found.intercept.value;
+        *slope = line->found.slope.value;
+        return !line->obstacle[0];
+    }
+    const joint_fit *fit = &analysis->joint[test];
+    *intercept = fit->found.intercept.estimate.value;
+    *slope = fit->found.slopes[view.property].estimate.value;
+    for (heed_property other = 0; other < HEED_PROPERTY_COUNT; other++)
+        if (other != view.property)
+            *intercept += fit->found.slopes[other].estimate.value * fit->means[other];
+    return view.sets == COVARYING_SETS && !fit->obstacle[0];
 }
 
 static void draw_panel(FILE *script, const gain_analysis *analysis, panel view) {
@@ -72,41 +75,43 @@ static void draw_panel(FILE *script, const gain_analysis *analysis, panel view) 
     static const char *const PALE_COLOURS[] = {"'#B3D5E8'", "'#F2CFB3'"};
     static const int MARKERS[] = {7, 9}; /* circles and triangles, for print without colour */
     const interval range = write_points(script, analysis->results, view);
-    set_range(script, "x", range, 0.06);
+    chart_set_range(script, "x", range, 0.06);
     fprintf(script, "set xlabel '%s'\n", AXES[view.property]);
     if (view.property == HEED_SIZE)
         fprintf(script, "set xtics ()\nset for [i=0:10] xtics add (sprintf('%%d', 2**i) i)\n");
     else
-        fprintf(script, "set xtics %g\n", tic_step(range));
+        fprintf(script, "set xtics %g\n", chart_tic_step(range));
 
     fputs("plot 0 linecolor '#BBBBBB' notitle", script);
     for (heed_test test = 0; test < HEED_TEST_COUNT; test++)
         fprintf(script, ", $%s using 1:3:(0):($4-$3) with vectors nohead linecolor %s notitle",
                 TEST_NAMES[test], PALE_COLOURS[test]);
     for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
-        const table_line *line = &analysis->lines[view.property][test];
+        double intercept, slope;
         fprintf(script,
                 ", $%s using 1:2 with points pointtype %d pointsize 0.45 linecolor %s title '%s'",
                 TEST_NAMES[test], MARKERS[test], COLOURS[test], SERIES[test]);
-        if (!view.all_sets && !line->obstacle[0])
+        if (find_line(analysis, view, test, &intercept, &slope))
             fprintf(script, ", %.9g + %.9g * x dashtype 2 linewidth 1.5 linecolor %s notitle",
-                    line->found.intercept.value, line->found.slope.value, COLOURS[test]);
+                    intercept, slope, COLOURS[test]);
     }
     fputs("\nunset key\nunset ylabel\nset format y ''\n", script);
 }
 
-/* A panel for each group that has points; with none, all the sets against their size. */
+/* A panel for each group that has points. With none, the covarying sets against each property;
+ * or else all the sets against their size. */
 static size_t choose_panels(result_list results, panel panels[HEED_PROPERTY_COUNT]) {
     size_t count = 0;
-    for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++) {
-        bool shown = false;
-        for (size_t i = 0; i < results.count; i++)
-            shown |= is_shown((panel){property, false}, &results.rows[i], HEED_IN_SET);
-        if (shown)
-            panels[count++] = (panel){property, false};
-    }
+    for (unsigned sets = OWN_GROUP; sets < ALL_SETS && count == 0; sets++)
+        for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++) {
+            bool shown = false;
+            for (size_t i = 0; i < results.count; i++)
+                shown |= is_shown((panel){property, sets}, &results.rows[i], HEED_IN_SET);
+            if (shown)
+                panels[count++] = (panel){property, sets};
+        }
     if (count == 0)
-        panels[count++] = (panel){HEED_SIZE, true};
+        panels[count++] = (panel){HEED_SIZE, ALL_SETS};
     return count;
 }
 
@@ -119,14 +124,14 @@ heed_status draw_figure_2(const gain_analysis *analysis, const char *stem, heed_
         for (size_t i = 0; i < results.count; i++)
             for (heed_test test = 0; test < HEED_TEST_COUNT; test++)
                 if (is_shown(panels[view], &results.rows[i], test)) {
-                    widen(&changes, change_interval(&results.rows[i], test).low);
-                    widen(&changes, change_interval(&results.rows[i], test).high);
+                    chart_widen(&changes, change_interval(&results.rows[i], test).low);
+                    chart_widen(&changes, change_interval(&results.rows[i], test).high);
                 }
 
     SCOPED_ARENA(scratch);
     chart *figure;
     TRY(chart_create(&scratch, 7.2, 2.8, &figure, error));
-    set_range(figure->script, "y", changes, 0.04);
+    chart_set_range(figure->script, "y", changes, 0.04);
     fprintf(figure->script,
             "set multiplot layout 1,%zu margins 0.11,0.985,0.2,0.9 spacing 0.03\n"
             "set key at screen 0.55,0.99 center top vertical maxrows 1 reverse Left samplen 1\n"
@@ -153,19 +158,19 @@ static heed_status draw_curve(FILE *script, const char *path, heed_error *error)
         TRY(table_number(&sheet, &sheet.rows[i], "training_loss", &training, error));
         TRY(table_number(&sheet, &sheet.rows[i], "holdout_loss", &holdout, error));
         fprintf(script, "%zu %g %g\n", i + 1, training, holdout);
-        widen(&losses, training);
-        widen(&losses, holdout);
+        chart_widen(&losses, training);
+        chart_widen(&losses, holdout);
     }
     const interval epochs = {0, (double)sheet.row_count};
     const char *style = sheet.row_count < 4 ? "linespoints pointtype 7 pointsize 0.4" : "lines";
     fputs("END\n", script);
-    set_range(script, "y", losses, 0.05);
+    chart_set_range(script, "y", losses, 0.05);
     fprintf(script,
             "set lmargin at screen 0.09; set rmargin at screen 0.36\n"
             "set title 'Loss by epoch'; set key top right samplen 1.5\n"
             "set xrange [0:%g]; set xtics %g; set ytics %g\n"
             "plot $curve using 1:2 with %s linewidth 2 linecolor " CHART_GREY " title 'training'",
-            epochs.high, fmax(1, tic_step(epochs)), tic_step(losses), style);
+            epochs.high, fmax(1, chart_tic_step(epochs)), chart_tic_step(losses), style);
     if (!isnan(holdout))
         fprintf(script,
                 ", $curve using 1:3 with %s linewidth 2 linecolor " CHART_BLUE " title 'hold-out'",
@@ -187,7 +192,8 @@ static void draw_map(FILE *script, const float *sums, size_t terms, size_t rows,
             "END\nset xrange [-0.5:%zu.5]; set yrange [%zu.5:-0.5]\n"
             "set cbrange [%.6g:%.6g]; set cbtics %g offset -0.5,0\nplot $map matrix with image "
             "pixels\n",
-            columns - 1, rows - 1, 1 - reach, 1 + reach, tic_step((interval){-reach, 0.7 * reach}));
+            columns - 1, rows - 1, 1 - reach, 1 + reach,
+            chart_tic_step((interval){-reach, 0.7 * reach}));
 }
 
 /* Means along the axes that the gain does not have would be flat, and are left out. */

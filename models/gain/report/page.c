@@ -10,9 +10,9 @@
 enum { RANKED_OVERALL = 10, RANKED_IN_A_SET = 3 };
 
 static const char INTRODUCTION[] =
-    "<p>For each task set, a non-negative gain on VGG16's last convolutional features was trained "
-    "on "
-    "that set's classes alone. This page shows how much the gain changed top-1 accuracy, on those "
+    "<p>For each task set, a non-negative gain on a frozen network's convolutional features was "
+    "trained for that set's classes. This page shows how much the gain changed top-1 accuracy, on "
+    "those "
     "classes and on the others. The method and the published values are from Bickford Smith, Luo, "
     "Roads and Love (2020), <i>The perceptual boost of visual attention is task-dependent in "
     "naturalistic settings</i>.</p>\n";
@@ -92,7 +92,7 @@ static void write_ranking(FILE *page, const page_content *content, bool helped) 
 
 /* Sets */
 
-static void write_number_cell(FILE *page, int digits, double value) {
+void write_number_cell(FILE *page, int digits, double value) {
     fputs("<td>", page);
     if (isnan(value))
         fputs("–", page);
@@ -139,6 +139,20 @@ static void write_results(FILE *page, result_list results) {
         page);
 }
 
+/* Results from elsewhere may have accuracies alone. */
+static bool has_detection(result_list results) {
+    return !isnan(mean_measure(results, HEED_ATTENDED, HEED_HIT_RATE));
+}
+
+static void write_mean_measures(FILE *page, result_list results) {
+    if (!has_detection(results))
+        return;
+    const cell_summary means = summarise_run(results);
+    fputs("<h2>Sensitivity and bias</h2>\n", page);
+    write_measures(page, &means, 1);
+    fprintf(page, "<p class=\"note\">Means over the sets. %s</p>\n", MEASURES_NOTE);
+}
+
 static void write_extremes(FILE *page, const char *heading, const double *changes, double sign) {
     class_change ranked[HEED_CLASS_COUNT];
     const size_t count = min_size(rank_classes(changes, sign, ranked), RANKED_IN_A_SET);
@@ -170,6 +184,10 @@ static void write_set(FILE *page, const page_content *content, size_t index) {
     write_extremes(page, "<br><b>Most helped:</b> ", evidence->changes, 1);
     write_extremes(page, "<br><b>Most hurt:</b> ", evidence->changes, -1);
     fputs("</p>\n", page);
+    const result_list alone = {content->analysis->results.rows + index, 1};
+    const cell_summary measures = summarise_run(alone);
+    if (has_detection(alone))
+        write_measures(page, &measures, 1);
     if (chart->size > 0) {
         fputs("<figure>", page);
         html_image(page, "image/svg+xml", (byte_span){chart->data, chart->size},
@@ -206,7 +224,7 @@ static void write_facts(FILE *page, const char *heading, json_t *facts) {
     fputs("</tbody></table>\n", page);
 }
 
-static void write_provenance(FILE *page, json_t *provenance) {
+void write_provenance(FILE *page, json_t *provenance) {
     fputs("<h2>Settings, checksums and version</h2>\n<div class=\"columns\">\n", page);
     const char *heading;
     json_t *section, *item;
@@ -231,7 +249,11 @@ heed_status page_write(const page_content *content, const char *path, heed_error
     html_begin(page, "Gain attention by task");
     fputs(INTRODUCTION, page);
     TRY(write_figure(page, content->figure, error));
-    write_table_1(page, content->analysis);
+    if (!content->analysis->only_covarying)
+        write_table_1(page, content->analysis);
+    if (content->analysis->joint->sets > 0)
+        write_regression_table(page, content->analysis);
+    write_mean_measures(page, content->analysis->results);
     if (content->evidence->has_changes) {
         fputs("<h2>Classes most helped and most hurt</h2>\n<div class=\"columns\">\n", page);
         write_ranking(page, content, true);

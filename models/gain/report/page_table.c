@@ -4,6 +4,8 @@
 
 enum { TABLE_COLUMNS = 5 };
 
+static const char *const TESTS[] = {"in set", "out of set"};
+
 /* Table 1 of Bickford Smith, Luo, Roads and Love (2020), as printed: ρ, τ-b, β0, β1 and R². */
 static const char *const PUBLISHED[HEED_PROPERTY_COUNT][HEED_TEST_COUNT][TABLE_COLUMNS] = {
     {{"0.96", "0.85", "0.04", "0.30", "0.92"}, {"-0.85", "-0.67", "-0.09", "-0.08", "0.71"}},
@@ -24,7 +26,6 @@ static void write_trend(FILE *page, const trend *found,
 }
 
 void write_table_1(FILE *page, const gain_analysis *analysis) {
-    static const char *const TESTS[] = {"in set", "out of set"};
     static const char *const HEADINGS[TABLE_COLUMNS] = {"ρ", "τ<sub>b</sub>", "β<sub>0</sub>",
                                                         "β<sub>1</sub>", "R²"};
     fputs("<h2>Table 1: this run beside the paper</h2>\n"
@@ -53,4 +54,39 @@ void write_table_1(FILE *page, const gain_analysis *analysis) {
           "p ≥ 0.001. The interval is the central 95% of a bootstrap over the sets. Sets share "
           "classes and images, so they are less independent than the tests assume.</p>\n",
           page);
+}
+
+static void write_joint_fit(FILE *page, const joint_fit *fit, heed_test test) {
+    if (fit->obstacle[0]) {
+        fprintf(page,
+                "<tr><th>%s</th><td colspan=\"6\" class=\"text\">No regression: %s.</td></tr>\n",
+                TESTS[test], fit->obstacle);
+        return;
+    }
+    for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++) {
+        const coefficient *slope = &fit->found.slopes[property];
+        fprintf(page,
+                "<tr><th>%s</th><td class=\"text\">%s</td><td>%.3f</td><td>%.3f to %.3f</td>"
+                "<td>%.2f</td><td>%.2g</td>",
+                property == 0 ? TESTS[test] : "", HEED_PROPERTY_NAMES[property],
+                slope->estimate.value, slope->bounds.low, slope->bounds.high, slope->standardised,
+                slope->estimate.p);
+        fprintf(page, property == 0 ? "<td>%.2f</td></tr>\n" : "<td></td></tr>\n", fit->found.r2);
+    }
+}
+
+void write_regression_table(FILE *page, const gain_analysis *analysis) {
+    fputs("<h2>The three properties together</h2>\n<table><thead><tr><th class=\"text\">Test</th>"
+          "<th class=\"text\">Property</th><th>Slope</th><th>95% interval</th><th>Standardised</th>"
+          "<th>p</th><th>R²</th></tr></thead>\n<tbody>\n",
+          page);
+    for (heed_test test = 0; test < HEED_TEST_COUNT; test++)
+        write_joint_fit(page, &analysis->joint[test], test);
+    fprintf(
+        page,
+        "</tbody></table>\n<p class=\"note\">A multiple regression of the change in accuracy over "
+        "the %zu covarying sets, with size as its logarithm to base 2. Each slope holds the other "
+        "two properties fixed. Sets share classes and images, so they are less independent than "
+        "the t-tests and intervals assume.</p>\n",
+        analysis->joint->sets);
 }

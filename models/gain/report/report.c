@@ -1,12 +1,15 @@
 #include "engine/jobs.h"
+#include "engine/numbers.h"
 #include "engine/trace.h"
 #include "io/checksum.h"
 #include "models/gain/report/figures.h"
 #include "models/gain/report/page.h"
+#include "models/gain/report/sweep.h"
 #include "models/gain/stages.h"
 
 #include <heed/report.h>
 
+#define REPORT_RECORD "report.json"
 #define FIGURE_STEM "figure2"
 
 typedef struct {
@@ -39,14 +42,47 @@ static heed_status make_report(reporter *work, const output_folder *out, const c
     return page_write(&content, path_join(out->path, REPORT_PAGE).text, error);
 }
 
+/* An earlier report may have files that this one does not, and they go aside with the rest. */
+static heed_status claim_report(arena *owner, output_folder *out, const product *report,
+                                json_t **done, heed_error *error) {
+    static const char *const FILES[] = {STATISTICS_FILE, SLOPES_FILE,         ACCURACIES_FILE,
+                                        REGRESSION_FILE, FIGURE_STEM ".svg",  FIGURE_STEM ".pdf",
+                                        CELLS_FILE,      SWEEP_FIGURE ".svg", SWEEP_FIGURE ".pdf"};
+    const bool had_report = path_exists(path_join(out->path, REPORT_RECORD).text);
+    TRY(product_claim(owner, out, report, done, error));
+    for (size_t i = 0; had_report && !*done && i < COUNT_OF(FILES); i++)
+        TRY(folder_set_aside(out, FILES[i], error));
+    return HEED_OK;
+}
+
+static heed_status report_on_sweep(output_folder *out, const char *path, result_list results,
+                                   bool *was_current, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    product report = {REPORT_RECORD,
+                      {REPORT_PAGE, CELLS_FILE, SWEEP_FIGURE ".svg", SWEEP_FIGURE ".pdf"}};
+    checksum_text sum;
+    json_t *done;
+    TRY(checksum_file(path, &sum, error));
+    TRY(document_pack(&scratch, &report.recipe, error, "{s:{s:s, s:s}}", "sweep", "checksum",
+                      sum.text, "reported by heed", HEED_VERSION));
+    TRY(claim_report(&scratch, out, &report, &done, error));
+    *was_current = done != NULL;
+    if (done || out->policy == FOLDER_PREVIEW)
+        return HEED_OK;
+    TRY(report_sweep(results, report.recipe, out->path, error));
+    return product_finish(out, &report, json_true(), error);
+}
+
 heed_status report_into(output_folder *out, const char *results, uint64_t seed, bool *was_current,
                         heed_error *error) {
     SCOPED_ARENA(scratch);
     reporter work = {.runtime = out->runtime};
     TRY(results_read(&scratch, results, &work.results, error));
+    if (results_are_a_sweep(work.results))
+        return report_on_sweep(out, results, work.results, was_current, error);
     TRY(evidence_read(&scratch, results, work.results, &work.evidence, error));
 
-    product report = {.record = "report.json",
+    product report = {.record = REPORT_RECORD,
                       .files = {REPORT_PAGE, STATISTICS_FILE, SLOPES_FILE, ACCURACIES_FILE,
                                 FIGURE_STEM ".svg", FIGURE_STEM ".pdf"}};
     const uint64_t sets_sum =
@@ -55,7 +91,7 @@ heed_status report_into(output_folder *out, const char *results, uint64_t seed, 
     TRY(document_pack(&scratch, &report.recipe, error, "{s:O, s:s, s:I}", "run",
                       work.evidence.provenance, "sets", checksum_format(sets_sum).text, "seed",
                       (json_int_t)seed));
-    TRY(product_claim(&scratch, out, &report, &done, error));
+    TRY(claim_report(&scratch, out, &report, &done, error));
     *was_current = done != NULL;
     if (done || out->policy == FOLDER_PREVIEW)
         return HEED_OK;

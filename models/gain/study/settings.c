@@ -1,10 +1,12 @@
 #include "models/gain/study/settings.h"
 
 #include "io/fetch.h"
+#include "io/inputs.h"
 #include "io/labels.h"
+#include "io/range.h"
 #include "io/settings.h"
-#include "models/gain/stages.h"
-#include "models/gain/task_sets.h"
+#include "models/gain/protocol.h"
+#include "models/gain/study/probe.h"
 
 #include <glob.h>
 #include <stdlib.h>
@@ -41,6 +43,8 @@ static heed_status add_matches(const path_resolver *resolver, const char *given,
     TRY(arena_check(resolver->owner, error));
     if (path_exists(pattern))
         return add_path(resolver, pattern, paths, error);
+    if (range_count(pattern) > 1)
+        return inputs_expand(resolver->owner, pattern, paths, error);
     if (strcmp(given, "imagenette") == 0) {
         heed_path fetched;
         TRY(heed_fetch(given, &fetched, resolver->runtime, error));
@@ -66,10 +70,10 @@ static heed_status expand(const path_resolver *resolver, const buffer *given,
 }
 
 /* The settings that may be repeated, as the file gives them. */
-enum { SETS_LIST = DATA_ROLES, LIST_COUNT };
+enum { SETS_LIST = DATA_ROLES, AXIS_LISTS, LIST_COUNT = AXIS_LISTS + HEED_AXIS_COUNT };
 
 static heed_status read_settings(arena *owner, const char *path, buffer lists[LIST_COUNT],
-                                 gain_study *study, heed_error *error) {
+                                 grid_settings *study, heed_error *error) {
     heed_extract_options *train = &study->data[TRAINING_DATA], *val = &study->data[VALIDATION_DATA];
     heed_protocol *protocol = &study->train.protocol;
     *protocol = heed_default_protocol();
@@ -82,76 +86,85 @@ static heed_status read_settings(arena *owner, const char *path, buffer lists[LI
         {"val_match", .text = &val->match},
         {"model", .text = &train->model},
         {"resize", .choice = &train->resize, .choices = HEED_RESIZE_NAMES},
+        {"place", .texts = &lists[AXIS_LISTS + HEED_PLACE]},
+        {"design", .choice = &study->design.kind, .choices = HEED_DESIGN_NAMES},
         {"sets", .texts = &lists[SETS_LIST]},
         {"epochs", .count = &protocol->epochs},
         {"batch", .count = &protocol->batch},
         {"lr", .real = &protocol->lr},
         {"holdout", .real = &protocol->holdout},
-        {"seed", .seed = &protocol->seed},
+        {"shape", .texts = &lists[AXIS_LISTS + HEED_SHAPE]},
+        {"intensity", .texts = &lists[AXIS_LISTS + HEED_INTENSITY]},
+        {"baselines", .choice = &study->train.baselines, .choices = HEED_BASELINES_NAMES},
+        {"seed", .texts = &lists[AXIS_LISTS + HEED_SEED]},
         {"out", .text = &study->out},
         {0},
     };
-    TRY(settings_read(owner, path, settings, error));
-    if (protocol_check(protocol, error) != HEED_OK)
-        return FAIL(error, HEED_BAD_INPUT, "%s: %s", path, error->message);
-    return HEED_OK;
+    return settings_read(owner, path, settings, error);
 }
 
-/* Each stage reads what the one before leaves in the run's folder. */
-static heed_status connect_stages(const path_resolver *resolver, gain_study *study,
-                                  heed_error *error) {
-    arena *owner = resolver->owner;
+static heed_status resolve_paths(const path_resolver *resolver, const buffer *lists,
+                                 grid_settings *study, heed_error *error) {
+    for (size_t role = 0; role < DATA_ROLES; role++) {
+        heed_extract_options *data = &study->data[role];
+        TRY(expand(resolver, &lists[role], &data->inputs, &data->input_count, error));
+        data->labels = resolve(resolver, data->labels);
+    }
+    TRY(expand(resolver, &lists[SETS_LIST], &study->design.sets, &study->design.sets_count, error));
     const char *name = path_base(resolver->path), *dot = strrchr(name, '.');
     const file_path fallback = path_format("%.*s-run", dot ? (int)(dot - name) : PATH_MAX, name);
-    const char *out = study->out = resolve(resolver, study->out ? study->out : fallback.text);
-    const char **sets = ARENA_NEW(owner, const char *, 1);
-    TRY(arena_check(owner, error));
-    *sets = arena_printf(owner, "%s", path_join(out, SETS_FILE).text);
-    study->results = arena_printf(owner, "%s", path_join(out, RESULTS_FILE).text);
-    study->report = arena_printf(owner, "%s", path_join(out, "report").text);
+    study->out = resolve(resolver, study->out ? study->out : fallback.text);
 
     heed_extract_options *train = &study->data[TRAINING_DATA], *val = &study->data[VALIDATION_DATA];
     const bool named = !train->model || fetch_knows(train->model);
     const char *model = named ? train->model : resolve(resolver, train->model);
-    train->out = arena_printf(owner, "%s", path_join(out, "train-cache").text);
-    val->out = arena_printf(owner, "%s", path_join(out, "val-cache").text);
-    train->labels = resolve(resolver, train->labels);
-    val->labels = resolve(resolver, val->labels);
-    val->resize = train->resize;
     train->model = val->model = study->design.model = study->train.model = model;
+    val->resize = train->resize;
+    return arena_check(resolver->owner, error);
+}
 
-    study->design.train = study->train.train = train->out;
-    study->design.val = val->out;
-    study->design.seed = study->train.protocol.seed;
-    study->train.sets = sets;
-    study->train.sets_count = 1;
-    study->evaluate = (heed_evaluate_options){.run = out, .val = val->out, .model = model};
-    return arena_check(owner, error);
+/* A set can lack other classes only if they are few, and then the images are soon counted. */
+static heed_status check_own_sets(const gain_study *study, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    set_list sets;
+    TRY(sets_read(&scratch, study->design.sets, study->design.sets_count, &sets, error));
+    const heed_train_options *mildest = &study->cells->train;
+    for (const study_cell *cell = study->cells; cell < study->cells + study->cell_count; cell++)
+        if (cell->train.protocol.intensity < mildest->protocol.intensity)
+            mildest = &cell->train;
+    const heed_extract_options *data = &study->places->data[TRAINING_DATA];
+    data_size size = {.classes = HEED_CLASS_COUNT};
+    if (mildest->protocol.intensity < 1 && !path_exists(data->out))
+        TRY(probe_size(data, &size, error));
+    for (size_t i = 0; i < sets.count; i++)
+        TRY(check_contrast(&sets.sets[i], (size_t)size.classes, mildest, error));
+    return HEED_OK;
 }
 
 /* A slip in these files should show now, not after hours of extraction. */
 static heed_status check_later_inputs(const gain_study *study, heed_error *error) {
     SCOPED_ARENA(scratch);
-    set_list sets;
     label_table labels;
     if (study->design.sets_count > 0)
-        TRY(sets_read(&scratch, study->design.sets, study->design.sets_count, &sets, error));
-    const char *path = study->data[TRAINING_DATA].labels; /* the other set's are read first */
+        TRY(check_own_sets(study, error));
+    const char *path =
+        study->places->data[TRAINING_DATA].labels; /* the other set's are read first */
     return path ? labels_read(&scratch, path, &labels, error) : HEED_OK;
 }
 
 heed_status study_read(arena *owner, const char *path, const heed_runtime *runtime,
                        gain_study *study, heed_error *error) {
-    *study = (gain_study){0};
     const path_resolver resolver = {owner, path, path_parent(path), runtime};
     buffer *lists;
     TRY(buffers_create(owner, LIST_COUNT, &lists, error));
-    TRY(read_settings(owner, path, lists, study, error));
-    for (size_t role = 0; role < DATA_ROLES; role++)
-        TRY(expand(&resolver, &lists[role], &study->data[role].inputs,
-                   &study->data[role].input_count, error));
-    TRY(expand(&resolver, &lists[SETS_LIST], &study->design.sets, &study->design.sets_count,
-               error));
-    TRY(connect_stages(&resolver, study, error));
+    grid_settings settings = {.axes = lists + AXIS_LISTS};
+    TRY(read_settings(owner, path, lists, &settings, error));
+    TRY(resolve_paths(&resolver, lists, &settings, error));
+    heed_status status = design_check(&settings.design, error);
+    if (status == HEED_OK)
+        status = grid_lay_out(owner, &settings, study, error);
+    if (status != HEED_OK) /* a bad value is the file's fault, not the caller's */
+        return FAIL(error, status == HEED_BAD_ARGUMENT ? HEED_BAD_INPUT : status, "%s: %s", path,
+                    error->message);
     return check_later_inputs(study, error);
 }
