@@ -125,6 +125,8 @@ heed_status heed_classify(const heed_classify_options *options, float *probabili
         work.gain = ARENA_NEW(&scratch, float, shape_count(place.shape));
         TRY(arena_check(&scratch, error));
         TRY(gain_read(options->gain, place.shape, work.gain, error));
+        TRY(gain_check_record(options->gain, place.shape, work.gain, place.last ? NULL : place.name,
+                              error));
     }
     TRY(weights_open_at(&scratch, options->model, options->gain ? options->place : NULL, runtime,
                         &work.weights, error));
