@@ -72,12 +72,16 @@ static void start_or_resume(fitter *fit) {
         state_array(fit, GAIN)[i] = 1;
 }
 
-static heed_status save_if_due(fitter *fit, heed_error *error) {
-    if (omp_get_wtime() - fit->saved < fit->plan->seconds_between_checkpoints)
+/* Saves when that is due, or when the caller wants to stop. */
+static heed_status pause_after_step(fitter *fit, heed_error *error) {
+    const heed_status cancelled = cancel_check(fit->plan->meter->runtime, error);
+    if (cancelled == HEED_OK &&
+        omp_get_wtime() - fit->saved < fit->plan->seconds_between_checkpoints)
         return HEED_OK;
     fit->saved = omp_get_wtime();
     fit->state->checksum = state_checksum(fit, fit->state);
-    return file_write(fit->plan->checkpoint, fit->state, fit->state_size, error);
+    TRY(file_write(fit->plan->checkpoint, fit->state, fit->state_size, error));
+    return cancelled;
 }
 
 /* The loss */
@@ -155,7 +159,7 @@ static heed_status train_epoch(fitter *fit, heed_error *error) {
         tally->loss_sum += loss * (double)batch.count;
         tally->position += batch.count;
         progress_add(fit->plan->meter, batch.count, (double)batch.count);
-        TRY(save_if_due(fit, error));
+        TRY(pause_after_step(fit, error));
     }
     return HEED_OK;
 }

@@ -35,6 +35,7 @@ static heed_status measure_terms(const fit_plan *plan, head_pass *pass, example_
     for (size_t first = 0; first < examples.count; first += HEAD_BATCH) {
         const uint32_t *batch = examples.at + first;
         const size_t count = min_size(HEAD_BATCH, examples.count - first);
+        TRY(cancel_check(plan->meter->runtime, error));
         sparse_vector features[HEAD_BATCH];
         for (size_t row = 0; row < count; row++) {
             TRY(cache_verify(plan->cache, batch[row], batch[row] + 1, error));
@@ -42,8 +43,9 @@ static heed_status measure_terms(const fit_plan *plan, head_pass *pass, example_
         }
         head_forward(plan->head, pass, (head_batch){features, count});
         for (size_t row = 0; row < count; row++)
-            *terms++ = term_of(pass->logits[row], plan->set->has,
-                               plan->cache->entries[batch[row]].label, share / (double)examples.count);
+            *terms++ =
+                term_of(pass->logits[row], plan->set->has, plan->cache->entries[batch[row]].label,
+                        share / (double)examples.count);
     }
     return HEED_OK;
 }

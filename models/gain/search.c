@@ -1,6 +1,7 @@
 #include "models/gain/search.h"
 
 #include "engine/jobs.h"
+#include "engine/progress.h"
 #include "engine/trace.h"
 #include "models/gain/results.h"
 
@@ -63,7 +64,7 @@ static heed_status accept(group_search *search, const set_candidate *best, heed_
         return FAIL(error, HEED_BAD_INPUT, "%zu classes are too few for distinct %s sets",
                     search->pool->count, HEED_PROPERTY_NAMES[search->varied]);
     search->found[search->goal.other_count++] = best->set;
-    return HEED_OK;
+    return cancel_check(search->runtime, error);
 }
 
 /* A random start gives the least overlap. Near the ends of the range it may freeze short of the
@@ -226,8 +227,8 @@ static heed_status search_corners(void *searches, size_t job, size_t lane, heed_
     return HEED_OK;
 }
 
-heed_status search_covarying_sets(const class_pool *pool, uint64_t seed, const heed_runtime *runtime,
-                                  set_list *sets, heed_error *error) {
+heed_status search_covarying_sets(const class_pool *pool, uint64_t seed,
+                                  const heed_runtime *runtime, set_list *sets, heed_error *error) {
     SCOPED_ARENA(scratch);
     const group_layout layout = covarying_layout(pool->count);
     const size_t sizes = layout.count / CORNERS;

@@ -42,6 +42,13 @@ static heed_status make_report(reporter *work, const output_folder *out, const c
     return page_write(&content, path_join(out->path, REPORT_PAGE).text, error);
 }
 
+static bool has_covarying_sets(result_list results) {
+    for (size_t i = 0; i < results.count; i++)
+        if (is_covarying(&results.rows[i]))
+            return true;
+    return false;
+}
+
 /* An earlier report may have files that this one does not, and they go aside with the rest. */
 static heed_status claim_report(arena *owner, output_folder *out, const product *report,
                                 json_t **done, heed_error *error) {
@@ -84,7 +91,8 @@ heed_status report_into(output_folder *out, const char *results, uint64_t seed, 
 
     product report = {.record = REPORT_RECORD,
                       .files = {REPORT_PAGE, STATISTICS_FILE, SLOPES_FILE, ACCURACIES_FILE,
-                                FIGURE_STEM ".svg", FIGURE_STEM ".pdf"}};
+                                FIGURE_STEM ".svg", FIGURE_STEM ".pdf",
+                                has_covarying_sets(work.results) ? REGRESSION_FILE : NULL}};
     const uint64_t sets_sum =
         checksum(work.evidence.sets, work.results.count * sizeof(set_evidence), 0);
     json_t *done;

@@ -16,13 +16,7 @@ static const double MEBIBYTE = 1 << 20;
 /* The mean of the authors' 85 sets, weighted by their sizes. */
 static const double TYPICAL_EPOCHS = 82;
 
-/* In MiB, as docs/performance.md gives them. */
-typedef struct {
-    double fixed, per_thread;
-} memory_need;
-
-static const memory_need EXTRACTING = {600, 75}, SCORING = {970, 40}, TRAINING = {1080, 80},
-                         REPORTING = {64, 0};
+static const memory_use REPORTING = {64 << 20};
 
 typedef struct {
     const gain_study *study;
@@ -68,12 +62,12 @@ static heed_status size_sets(planner *work, heed_error *error) {
     return HEED_OK;
 }
 
-static void add_cost(const planner *work, heed_stage_plan *stage, double seconds,
-                     memory_need memory, double disk_bytes) {
+static void add_cost(const planner *work, heed_stage_plan *stage, double seconds, memory_use memory,
+                     double disk_bytes) {
     stage->needed = true;
     stage->seconds += seconds;
     stage->memory_bytes =
-        fmax(stage->memory_bytes, (memory.fixed + memory.per_thread * work->threads) * MEBIBYTE);
+        fmax(stage->memory_bytes, memory.fixed + memory.per_thread * work->threads);
     stage->disk_bytes += disk_bytes;
 }
 
@@ -85,7 +79,7 @@ static void plan_extraction(const planner *work, size_t role, heed_stage_plan *s
         const machine_rates *rates = &work->rates[place];
         if (work->state.data[place][role])
             continue;
-        add_cost(work, stage, rates->trunk_seconds + images / rates->extracted, EXTRACTING,
+        add_cost(work, stage, rates->trunk_seconds + images / rates->extracted, rates->extracting,
                  images * rates->bytes_per_image);
         largest = fmax(largest, images * rates->bytes_per_image);
         places++;
@@ -105,7 +99,7 @@ static void plan_design(const planner *work, heed_stage_plan *stage) {
     add_cost(work, stage,
              work->rates->head_seconds / 2 + (train.images + val.images) / work->rates->scored +
                  search_seconds,
-             SCORING, train.classes * train.classes * sizeof(float));
+             work->rates->training, train.classes * train.classes * sizeof(float));
 }
 
 /* The fits that a cell will make itself. */
@@ -144,7 +138,7 @@ static void plan_training(const planner *work, const study_cell *cell, pending_w
     add_cost(work, stage,
              rates->head_seconds + sides * (double)fits.examples[HEED_OFFSET] / rates->scored +
                  epochs * examples * (1 / rates->trained + held / rates->scored),
-             TRAINING,
+             rates->training,
              (double)(fits.count[HEED_ATTENDED] + fits.count[HEED_ALL_CLASSES]) *
                  ((double)shape_count(gain) * sizeof(float) + 32 * epochs));
 }
@@ -172,7 +166,7 @@ static void plan_cells(const planner *work, heed_stage_plan plan[HEED_STUDY_STAG
         const double passes = count_passes(state->gains ? state->scoring : fits);
         if (!state->scores)
             add_cost(work, &plan[EVALUATE_STAGE],
-                     rates->head_seconds / 2 + passes * val.images / rates->scored, SCORING,
+                     rates->head_seconds / 2 + passes * val.images / rates->scored, rates->training,
                      work->sets * (60 * val.classes + 48e3));
         all_passes += passes;
         if (!state->report)
