@@ -1,6 +1,7 @@
 #include "engine/convolution.h"
 
 #include "engine/direct.h"
+#include "engine/spread.h"
 #include "engine/winograd.h"
 
 #include <string.h>
@@ -51,12 +52,17 @@ size_t convolution_scratch_size(const kernel_set *kernels, convolution_shape sha
     return is_direct(shape) ? direct_scratch_size(shape) : winograd_scratch_size(kernels, shape);
 }
 
+static convolution nearest(const convolution *layer) {
+    return (convolution){layer->shape, panels_nearest(&layer->weights), layer->bias};
+}
+
 void convolution_run(const kernel_set *kernels, const convolution *layer, convolution_maps maps,
                      float *scratch) {
-    if (is_direct(layer->shape))
-        direct_run(kernels, layer, maps, scratch);
+    const convolution near = nearest(layer);
+    if (is_direct(near.shape))
+        direct_run(kernels, &near, maps, scratch);
     else
-        winograd_run(kernels, layer, &(input_rows){maps.in, maps.images * layer->shape.side}, maps,
+        winograd_run(kernels, &near, &(input_rows){maps.in, maps.images * near.shape.side}, maps,
                      scratch);
 }
 
@@ -91,9 +97,10 @@ void convolution_run_pair(const kernel_set *kernels, const convolution *first,
                           const convolution *second, const float *image, float *out,
                           float *scratch) {
     float *ring = scratch, *rest = ring + ring_size(kernels, second->shape);
-    row_maker maker = {kernels, first, rest + winograd_scratch_size(kernels, second->shape), ring,
-                       winograd_ring_rows(kernels, second->shape)};
+    const convolution near[] = {nearest(first), nearest(second)};
+    row_maker maker = {kernels, &near[0], rest + winograd_scratch_size(kernels, second->shape),
+                       ring, winograd_ring_rows(kernels, second->shape)};
     direct_pad(first->shape, image, 1, maker.padded);
-    winograd_run(kernels, second, &(input_rows){ring, maker.rows_kept, make_rows, &maker},
+    winograd_run(kernels, &near[1], &(input_rows){ring, maker.rows_kept, make_rows, &maker},
                  (convolution_maps){1, .out = out}, rest);
 }

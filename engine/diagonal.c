@@ -1,5 +1,7 @@
 #include "engine/diagonal.h"
 
+#include "engine/spread.h"
+
 enum { ROW_WORDS = SPARSE_MAX_ROWS / WORD_BITS, RUN_WORDS = RUN_COLUMNS / WORD_BITS };
 
 /* xᵀ for two runs: row 2c is column c of the first, and row 2c + 1 of the second. */
@@ -54,13 +56,13 @@ void add_scale_gradient(const kernel_set *kernels, const sparse_matrix *x,
     turn_values(x, runs, &turned);
 
     _Alignas(CACHE_LINE) float parts[SPARSE_MAX_ROWS][LINE_FLOATS] = {0};
+    const panel_matrix near = panels_nearest(weights);
     const size_t width = weights->width;
     for (size_t column = 0; column < weights->columns; column += width)
         for (size_t word = 0; word * WORD_BITS < x->rows; word++) {
-            const interleaved_rows rows = {panels_at(weights, runs.starts[0], column),
-                                           panels_at(weights, runs.starts[1], column),
-                                           .ahead =
-                                               weights->rows * width + word * width / ROW_WORDS};
+            const interleaved_rows rows = {
+                panels_at(&near, runs.starts[0], column), panels_at(&near, runs.starts[1], column),
+                .ahead = weights->rows * width + word * width / ROW_WORDS};
             const sparse_word in = {turned.masks[word], turned.values[word], SPARSE_MAX_ROWS};
             kernels->vector->sparse_project(in, panels_at(slopes, word * WORD_BITS, column), rows,
                                             parts[0]);

@@ -2,6 +2,8 @@
 
 #include "engine/jobs.h"
 #include "engine/numbers.h"
+#include "engine/spread.h"
+#include "engine/trace.h"
 
 #include <string.h>
 
@@ -123,12 +125,13 @@ static inline __attribute__((always_inline)) void gather_word(sparse_matrix *mat
 }
 
 void sparse_gather(sparse_matrix *matrix, const sparse_vector *vectors, size_t count,
-                   const float *const *scales, bool twins) {
+                   const float *const *scales, bool twins, const heed_runtime *runtime) {
     enum { WORDS_PER_TASK = 49 };
     matrix->rows = twins ? 2 * count : count;
     matrix->twins = twins;
     PARALLEL_FOR
     for (size_t first = 0; first < matrix->words; first += WORDS_PER_TASK) {
+        SCOPED_SPAN(runtime, "gather");
         sparse_vector cursors[SPARSE_MAX_ROWS];
         for (size_t i = 0; i < count; i++) {
             cursors[i] = vectors[i];
@@ -145,6 +148,7 @@ void sparse_gather(sparse_matrix *matrix, const sparse_vector *vectors, size_t c
 void sparse_multiply(const kernel_set *kernels, const sparse_matrix *in,
                      const panel_matrix *weights, const float *bias, size_t strip,
                      dense_strip *out) {
+    const panel_matrix near = panels_nearest(weights);
     const size_t left = strip * STRIP_COLUMNS;
     const size_t columns = min_size(STRIP_COLUMNS, weights->columns - left);
     float start[STRIP_COLUMNS] = {0};
@@ -157,7 +161,6 @@ void sparse_multiply(const kernel_set *kernels, const sparse_matrix *in,
         in->twins ? kernels->vector->sparse_accumulate_twins : kernels->vector->sparse_accumulate;
     for (size_t word = 0; word < in->words; word++)
         for (size_t column = 0; column < columns; column += weights->width)
-            accumulate(sparse_word_at(in, word),
-                       panels_at(weights, word * WORD_BITS, left + column), out->at[0] + column,
-                       STRIP_COLUMNS);
+            accumulate(sparse_word_at(in, word), panels_at(&near, word * WORD_BITS, left + column),
+                       out->at[0] + column, STRIP_COLUMNS);
 }

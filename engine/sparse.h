@@ -50,7 +50,7 @@ void sparse_set_strip_within(sparse_matrix *matrix, size_t strip, const dense_st
 /* Sets the whole matrix from `count` vectors times scales[0]; or for twins, each also times
  * scales[1]. NULL scales are ones. Columns that every scale makes zero are dropped. */
 void sparse_gather(sparse_matrix *matrix, const sparse_vector *vectors, size_t count,
-                   const float *const *scales, bool twins);
+                   const float *const *scales, bool twins, const heed_runtime *runtime);
 
 /* Zeroes the elements of a dense strip that `pattern` lacks. */
 void sparse_mask_strip(const sparse_matrix *pattern, size_t strip, dense_strip *dense);

@@ -32,7 +32,8 @@ panel_matrix winograd_weights(arena *owner, const kernel_set *kernels, convoluti
 
 /* The three panels for point y and the outputs from `first` on. */
 static float *taps_at(const convolution *layer, size_t y, size_t first) {
-    return panels_at(&layer->weights, 0, FILTER_SIDE * (y * layer->shape.outputs + first));
+    return layer->weights.data +
+           FILTER_SIDE * (y * layer->shape.outputs + first) * layer->shape.inputs;
 }
 
 /* G g for one input and one panel's outputs. */

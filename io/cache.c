@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 heed_status cache_encode(const float *features, size_t count, buffer *stored, heed_error *error) {
     const size_t words = count / WORD_BITS;
@@ -104,6 +106,16 @@ heed_status cache_open(arena *owner, const char *path, feature_cache *cache, hee
 
 sparse_vector cache_features(const feature_cache *cache, size_t example) {
     return cache_decode(cache->features.data + cache->entries[example].offset, cache->words);
+}
+
+void cache_prefetch(const feature_cache *cache, const uint32_t *examples, size_t count) {
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    for (size_t i = 0; i < count; i++) {
+        const cache_entry *entry = &cache->entries[examples[i]];
+        const size_t before = entry->offset % page;
+        madvise((void *)(cache->features.data + entry->offset - before), before + entry->size,
+                MADV_WILLNEED);
+    }
 }
 
 const char *cache_name(const feature_cache *cache, size_t example) {

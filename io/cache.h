@@ -60,6 +60,9 @@ heed_status cache_verify(const feature_cache *cache, size_t first, size_t end, h
 
 sparse_vector cache_features(const feature_cache *cache, size_t example);
 
+/* Asks for the examples to be read from the disk, without waiting for them. */
+void cache_prefetch(const feature_cache *cache, const uint32_t *examples, size_t count);
+
 const char *cache_name(const feature_cache *cache, size_t example);
 
 static inline size_t cache_class_size(const feature_cache *cache, size_t label) {

@@ -89,7 +89,7 @@ static heed_status run_gather(void *state, heed_error *error) {
     (void)error;
     feature_case *test = state;
     sparse_gather(&test->gathered, test->batch, SPARSE_MAX_ROWS, (const float *[]){test->gain},
-                  false);
+                  false, &(heed_runtime){0});
     return HEED_OK;
 }
 

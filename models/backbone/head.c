@@ -2,6 +2,7 @@
 
 #include "engine/diagonal.h"
 #include "engine/jobs.h"
+#include "engine/spread.h"
 #include "engine/trace.h"
 #include "models/backbone/head_stages.h"
 
@@ -12,8 +13,8 @@ static size_t last_layer(const network_head *head) {
     return head->layer_count - 1;
 }
 
-static size_t strip_count(const panel_matrix *weights) {
-    return divide_up(weights->columns, STRIP_COLUMNS);
+static weight_sweep sweep_of_strips(const panel_matrix *weights) {
+    return (weight_sweep){weights, divide_up(weights->columns, STRIP_COLUMNS)};
 }
 
 /* Sets one strip of the matrix from dense rows, `stride` apart. */
@@ -24,10 +25,13 @@ static void take_strip(sparse_matrix *matrix, size_t strip, const float *rows, s
     sparse_set_strip(matrix, strip, &values);
 }
 
-static void take_rows(sparse_matrix *matrix, const float *rows, size_t stride) {
+static void take_rows(const network_head *head, sparse_matrix *matrix, const float *rows,
+                      size_t stride) {
     PARALLEL_FOR
-    for (size_t strip = 0; strip < stride / STRIP_COLUMNS; strip++)
+    for (size_t strip = 0; strip < stride / STRIP_COLUMNS; strip++) {
+        SCOPED_SPAN(head->runtime, "pack rows");
         take_strip(matrix, strip, rows, stride);
+    }
 }
 
 static void give_strip(const dense_strip *values, size_t strip, size_t count, float *rows,
@@ -38,8 +42,7 @@ static void give_strip(const dense_strip *values, size_t strip, size_t count, fl
 }
 
 static void gather(const network_head *head, sparse_matrix *matrix, head_batch batch) {
-    SCOPED_SPAN(head->runtime, "gather");
-    sparse_gather(matrix, batch.features, batch.count, batch.gains, batch.two_gains);
+    sparse_gather(matrix, batch.features, batch.count, batch.gains, batch.two_gains, head->runtime);
 }
 
 /* Forward */
@@ -69,12 +72,13 @@ void head_forward(const network_head *head, head_pass *pass, head_batch batch) {
         gather(head, &pass->inputs[0], batch);
     } else {
         head_stages_forward(head, pass, batch, rows);
-        take_rows(&pass->inputs[0], pass->top, head->layers[0].forward.rows);
+        take_rows(head, &pass->inputs[0], pass->top, head->layers[0].forward.rows);
     }
     for (size_t layer = 0; layer < head->layer_count; layer++) {
+        weight_sweep sweep = sweep_of_strips(&head->layers[layer].forward);
         PARALLEL_FOR
-        for (size_t strip = 0; strip < strip_count(&head->layers[layer].forward); strip++)
-            forward_strip(head, pass, layer, strip);
+        for (size_t task = 0; task < sweep.parts; task++)
+            forward_strip(head, pass, layer, sweep_take(&sweep));
     }
 }
 
@@ -115,22 +119,24 @@ static column_runs runs_of_task(array_shape z, size_t task) {
 }
 
 void head_gain_gradient(const network_head *head, const head_pass *pass, float *gradient) {
+    weight_sweep sweep = {&head->layers[0].forward, shape_count(head->shape) / (2 * RUN_COLUMNS)};
     PARALLEL_FOR
-    for (size_t task = 0; task < shape_count(head->shape) / (2 * RUN_COLUMNS); task++) {
+    for (size_t task = 0; task < sweep.parts; task++) {
         SCOPED_SPAN(head->runtime, "fc6 backward");
-        add_scale_gradient(&head->kernels, &pass->features, &pass->fc6_slopes,
-                           &head->layers[0].forward, runs_of_task(head->shape, task), gradient);
+        add_scale_gradient(&head->kernels, &pass->features, &pass->fc6_slopes, sweep.weights,
+                           runs_of_task(head->shape, sweep_take(&sweep)), gradient);
     }
 }
 
 void head_backward(const network_head *head, head_pass *pass, const sparse_vector *features,
                    float *gradient) {
     const size_t rows = pass->inputs[0].rows, lowest = head->reads_z ? 1 : 0;
-    take_rows(&pass->slopes[last_layer(head)], (float *)pass->logits, LOGIT_STRIDE);
+    take_rows(head, &pass->slopes[last_layer(head)], (float *)pass->logits, LOGIT_STRIDE);
     for (size_t layer = head->layer_count; layer-- > lowest;) {
+        weight_sweep sweep = sweep_of_strips(&head->layers[layer].backward);
         PARALLEL_FOR
-        for (size_t strip = 0; strip < strip_count(&head->layers[layer].backward); strip++)
-            backward_strip(head, pass, layer, strip);
+        for (size_t task = 0; task < sweep.parts; task++)
+            backward_strip(head, pass, layer, sweep_take(&sweep));
     }
     if (head->reads_z) {
         gather(head, &pass->features, (head_batch){features, rows});

@@ -17,6 +17,7 @@ typedef enum { HEAD_FORWARD_ONLY, HEAD_TRAINABLE } head_use;
 /* Read-only once loaded, and shared by all threads. */
 typedef struct {
     const heed_runtime *runtime;
+    const char *model; /* with which weights_open_for finds the same weights */
     kernel_set kernels;
     head_use use;
     array_shape shape; /* of z */

@@ -2,6 +2,7 @@
 #include "models/backbone/head.h"
 
 #include "engine/jobs.h"
+#include "engine/spread.h"
 #include "engine/trace.h"
 
 #include <string.h>
@@ -40,7 +41,7 @@ static heed_status load_forward(arena *owner, const weights_file *weights, size_
         SCOPED_SPAN(head->runtime, "pack weights");
         panels_fill(forward, panel, source, order);
     }
-    return HEED_OK;
+    return panels_spread(owner, head->stack.topology, forward, error);
 }
 
 static heed_status load_backward(arena *owner, size_t layer, network_head *head,
@@ -54,13 +55,14 @@ static heed_status load_backward(arena *owner, size_t layer, network_head *head,
         SCOPED_SPAN(head->runtime, "pack weights");
         panels_fill_transposed(backward, panel, forward);
     }
-    return HEED_OK;
+    return panels_spread(owner, head->stack.topology, backward, error);
 }
 
 heed_status head_load(arena *owner, const weights_file *weights, head_use use,
                       const heed_runtime *runtime, network_head *head, heed_error *error) {
     const network_table *table = &weights->table;
     *head = (network_head){.runtime = runtime,
+                           .model = arena_printf(owner, "%s", weights->model),
                            .use = use,
                            .shape = weights->place.shape,
                            .reads_z = weights->place.last && !table->design->family->residual,

@@ -140,6 +140,7 @@ void head_stages_backward(const network_head *head, head_pass *pass, const spars
     const size_t count = shape_count(head->shape);
     PARALLEL_FOR
     for (size_t start = 0; start < count; start += SUM_RUN) {
+        SCOPED_SPAN(head->runtime, "add gradients");
         const size_t end = min_size(start + SUM_RUN, count);
         for (size_t group = 0; group * STACK_BATCH < rows; group++)
 #pragma omp simd

@@ -2,6 +2,7 @@
 
 #include "engine/jobs.h"
 #include "engine/pooling.h"
+#include "engine/spread.h"
 #include "engine/trace.h"
 
 static size_t map_size(const stage_stack *stack, size_t stage) {
@@ -25,6 +26,7 @@ heed_status stack_load(arena *owner, const weights_file *weights, stage_range st
     SCOPED_ARENA(scratch);
     *stack = (stage_stack){.table = weights->table, .stages = stages};
     TRY(kernels_open(owner, runtime->isa, &stack->kernels, error));
+    TRY(topology_open(owner, runtime, &stack->topology, error));
     const size_t first = stack->table.stage_start[stages.first];
     const size_t end = stack->table.stage_start[stages.end];
     filter_bank filters[MAX_LAYERS];
@@ -48,6 +50,11 @@ heed_status stack_load(arena *owner, const weights_file *weights, stage_range st
         convolution_load(&stack->forward[end - rank], &filters[end - rank]);
         if (stages.reversible)
             convolution_load(&stack->backward[end - rank], &filters[end - rank]);
+    }
+    for (size_t layer = first; layer < end; layer++) {
+        TRY(panels_spread(owner, stack->topology, &stack->forward[layer].weights, error));
+        if (stages.reversible)
+            TRY(panels_spread(owner, stack->topology, &stack->backward[layer].weights, error));
     }
     return HEED_OK;
 }

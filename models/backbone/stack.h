@@ -3,6 +3,7 @@
 #ifndef HEED_MODELS_BACKBONE_STACK_H
 #define HEED_MODELS_BACKBONE_STACK_H
 
+#include "engine/topology.h"
 #include "models/backbone/weights.h"
 
 enum { STACK_BATCH = 12 };
@@ -15,6 +16,7 @@ typedef struct {
 /* Read-only once loaded, and shared by all threads. */
 typedef struct {
     kernel_set kernels;
+    const machine_topology *topology;
     network_table table;
     stage_range stages;
     convolution forward[MAX_LAYERS], backward[MAX_LAYERS];

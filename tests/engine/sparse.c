@@ -64,7 +64,7 @@ Test(sparse, product_matches_plain_loops_on_every_instruction_set) {
         const size_t rows = cases[i].rows;
         const float *dense = random_floats(rows * DEPTH, cases[i].density, 4);
         const float *expected = plain_product(dense, scales, weights, bias, rows);
-        sparse_gather(&in, pack_rows(dense, rows), rows, &scales, false);
+        sparse_gather(&in, pack_rows(dense, rows), rows, &scales, false, &(heed_runtime){0});
         for (size_t set = 0; set < set_count; set++) {
             const float *actual = kernel_product(&sets[set], &in, weights, bias);
             cr_assert(relative_error(actual, expected, rows * COLUMNS) < 5e-6, "%s, case %zu",
@@ -82,10 +82,10 @@ Test(sparse, twin_rows_equal_single_ones_bit_for_bit) {
     sparse_matrix in = sparse_create(test_arena, DEPTH);
     kernel_set sets[HEED_ISA_AVX512];
     for (size_t set = every_kernel_set(sets); set-- > 0;) {
-        sparse_gather(&in, vectors, COUNT, scales, true);
+        sparse_gather(&in, vectors, COUNT, scales, true, &(heed_runtime){0});
         const float *twins = kernel_product(&sets[set], &in, weights, bias);
         for (size_t copy = 0; copy < 2; copy++) {
-            sparse_gather(&in, vectors, COUNT, &scales[copy], false);
+            sparse_gather(&in, vectors, COUNT, &scales[copy], false, &(heed_runtime){0});
             const float *single = kernel_product(&sets[set], &in, weights, bias);
             for (size_t row = 0; row < COUNT; row++)
                 cr_assert_arr_eq(twins + (2 * row + copy) * COLUMNS, single + row * COLUMNS,
@@ -109,7 +109,8 @@ Test(sparse, scale_gradient_matches_plain_loops_on_every_instruction_set) {
     kernel_set sets[HEED_ISA_AVX512];
     for (size_t rows = 1; rows <= SPARSE_MAX_ROWS; rows += 85) {
         const float *dense = random_floats(rows * DEPTH, rows == SPARSE_MAX_ROWS ? 1 : 0.3, 3);
-        sparse_gather(&x, pack_rows(dense, rows), rows, (const float *[]){NULL}, false);
+        sparse_gather(&x, pack_rows(dense, rows), rows, (const float *[]){NULL}, false,
+                      &(heed_runtime){0});
         float *expected = NEW(float, DEPTH);
         for (size_t i = 0; i < 2 * RUN_COLUMNS; i++) {
             const size_t k = runs.starts[i / RUN_COLUMNS] + i % RUN_COLUMNS;
