@@ -31,18 +31,19 @@ static float beta_at(size_t step, size_t steps) {
 
 /* At β = 0 a cycle draws uniformly, whatever the states were. Each later β weighs the
  * states by how much likelier it makes them, and then moves them. */
-static void anneal_block(void *shared, dbm_chains *chains, size_t lane) {
+static heed_status anneal_block(void *shared, dbm_chains *chains, size_t lane, heed_error *error) {
     (void)lane;
     annealing *work = shared;
     double *log_weights = work->log_weights + chains->first;
     dbm_chains_release(chains, 0);
     for (size_t step = 0; step < work->steps; step++) {
         chains->beta = beta_at(step, work->steps);
-        dbm_chains_run(chains, step + 1);
+        TRY(dbm_advance(work->meter.runtime, chains, step + 1, error));
         dbm_add_energies(chains, (double)chains->beta - beta_at(step + 1, work->steps),
                          log_weights);
         progress_add(&work->meter, dbm_chains_count(chains), (double)dbm_chains_count(chains));
     }
+    return HEED_OK;
 }
 
 /* The log of the weights' mean, with percentiles of a bootstrap: they are too skewed for a normal

@@ -25,14 +25,15 @@ static heed_status feeder_create(arena *owner, feeder *feed, heed_error *error) 
                              &feed->blocks, error);
 }
 
-static void feed_block(void *shared, dbm_chains *chains, size_t lane) {
-    (void)lane;
+static heed_status feed_block(void *shared, dbm_chains *chains, size_t lane, heed_error *error) {
+    (void)lane, (void)error;
     const feeder *feed = shared;
     chains->dynamics.seed = feed->seed;
     dbm_chains_clamp(chains, feed->plan->images, feed->plan->labels, feed->order + chains->first);
     dbm_chains_sweep(chains, feed->level - 1);
     bits_copy(bits_slice(&feed->examples, chains->first, dbm_chains_count(chains)),
               chains->states[feed->level - 1]);
+    return HEED_OK;
 }
 
 static heed_status feed_epoch(feeder *feed, size_t epoch, heed_error *error) {
@@ -54,7 +55,8 @@ static heed_status train_layer(const dbm_plan *plan, size_t level, size_t epoch,
     TRY(dbm_rbm_create(&scratch, &feed.network.kernels, link, recipe, plan->runtime, &rbm, error));
     for (; epoch < recipe->epochs; epoch++) {
         TRY(feed_epoch(&feed, epoch, error));
-        const dbm_epoch_summary summary = dbm_rbm_epoch(rbm, &feed.examples, epoch);
+        dbm_epoch_summary summary;
+        TRY(dbm_rbm_epoch(rbm, &feed.examples, epoch, &summary, error));
         if (!dbm_link_is_bounded(link))
             return FAIL(error, HEED_DIVERGED, "layer %zu diverged in epoch %zu", level, epoch + 1);
         dbm_link_store(link);

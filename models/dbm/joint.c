@@ -6,16 +6,14 @@
 #include "engine/jobs.h"
 #include "engine/random.h"
 #include "engine/trace.h"
-#include "models/dbm/chains.h"
+#include "models/dbm/blocks.h"
 #include "models/dbm/learner.h"
 #include "models/dbm/recipe.h"
 #include "models/dbm/stages.h"
 
 #include <string.h>
 
-enum { FEWEST_ROWS = 8 }; /* in a block: with fewer, a thread only waits for weights */
-
-/* Far below a batch's noise. */
+/* Means pass on only larger moves: what that drops is far below a batch's noise. */
 static const float TOLERANCE = 0x1p-8f;
 
 /* What the update needs of a layer, for the whole batch. */
@@ -70,7 +68,8 @@ static heed_status trainer_create(arena *owner, const dbm_plan *plan, trainer *a
                                   heed_error *error) {
     *all = (trainer){plan, dbm_joint_recipe(plan->options), .depth = plan->model->depth};
     const size_t batch = all->recipe.batch = min_size(all->recipe.batch, plan->images->rows);
-    all->block_size = divide_up(batch, lane_count(plan->runtime, divide_up(batch, FEWEST_ROWS)));
+    all->block_size =
+        divide_up(batch, lane_count(plan->runtime, divide_up(batch, DBM_SMALLEST_BLOCK)));
     all->block_count = divide_up(batch, all->block_size);
     all->blocks = ARENA_NEW(owner, block, all->block_count);
     all->order = ARENA_NEW(owner, uint32_t, plan->images->rows);
@@ -209,16 +208,17 @@ static dbm_epoch_summary summarise(trainer *all, size_t epoch) {
                                activity / (float)step.rows};
 }
 
-static void run_epoch(trainer *all, size_t epoch) {
+static heed_status run_epoch(trainer *all, size_t epoch, heed_error *error) {
     const size_t count = all->plan->images->rows, batch = all->recipe.batch;
     random_stream stream = random_open(all->recipe.seed, "dbm joint order", epoch);
     random_permutation(&stream, all->order, count);
+    SCOPED_SPAN(all->plan->runtime, "train jointly");
+    for (size_t first = 0; first < count; first += batch) {
+        TRY(cancel_check(all->plan->runtime, error));
 #pragma omp parallel num_threads((int)all->block_count)
-    {
-        SCOPED_SPAN(all->plan->runtime, "train jointly");
-        for (size_t first = 0; first < count; first += batch)
-            run_update(&(update){all, epoch, first, min_size(batch, count - first)});
+        run_update(&(update){all, epoch, first, min_size(batch, count - first)});
     }
+    return HEED_OK;
 }
 
 heed_status dbm_train_jointly(const dbm_plan *plan, size_t done, heed_error *error) {
@@ -226,7 +226,7 @@ heed_status dbm_train_jointly(const dbm_plan *plan, size_t done, heed_error *err
     trainer all;
     TRY(trainer_create(&scratch, plan, &all, error));
     for (size_t epoch = done; epoch < all.recipe.epochs; epoch++) {
-        run_epoch(&all, epoch);
+        TRY(run_epoch(&all, epoch, error));
         for (size_t level = 1; level <= all.depth; level++)
             if (!dbm_link_is_bounded(&all.network.links[level]))
                 return FAIL(error, HEED_DIVERGED, "joint training diverged in epoch %zu",

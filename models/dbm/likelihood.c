@@ -61,17 +61,18 @@ static double entropy_of(const dbm_chains *chains, size_t level, size_t row) {
     return entropy;
 }
 
-static void bound_block(void *shared, dbm_chains *chains, size_t lane) {
+static heed_status bound_block(void *shared, dbm_chains *chains, size_t lane, heed_error *error) {
     (void)lane;
     bounding *work = shared;
     double *bounds = work->bounds + chains->first;
     dbm_present(chains, work->data);
-    dbm_chains_run(chains, work->cycles);
+    TRY(dbm_advance(work->meter.runtime, chains, work->cycles, error));
     dbm_add_energies(chains, -1, bounds);
     for (size_t level = 0; level <= chains->network->model->depth; level++)
         for (size_t row = 0; row < dbm_chains_count(chains); row++)
             bounds[row] += entropy_of(chains, level, row);
     progress_add(&work->meter, dbm_chains_count(chains), (double)dbm_chains_count(chains));
+    return HEED_OK;
 }
 
 /* Finds the mean bound before log Z is taken off. */

@@ -1,5 +1,6 @@
 /* Pictures of a model at work: its projections over the cycles, on images or left free. */
 #include "engine/random.h"
+#include "models/dbm/blocks.h"
 #include "models/dbm/sheet.h"
 #include "models/dbm/trial.h"
 
@@ -9,6 +10,7 @@ enum { USUAL_EXAMPLES = 6, MOST_FRAMES = 10000 };
 
 /* One block of chains, and a sheet with a row for each. */
 typedef struct {
+    const heed_runtime *runtime;
     dbm_machine *machine;
     dbm_chains chains;
     dbm_readout readout;
@@ -32,10 +34,10 @@ static void draw_projection(const scene *view, size_t level, size_t column) {
 
 /* Presents the trial's images, which fill the first column. Each of `groups` follows with a column
  * for each hidden layer. */
-static heed_status open_trial(arena *owner, const heed_dbm_trial *trial, size_t groups,
-                              const heed_runtime *runtime, scene *view, heed_error *error) {
+static heed_status open_trial(arena *owner, const heed_dbm_trial *trial, size_t groups, scene *view,
+                              heed_error *error) {
     dbm_data data;
-    TRY(dbm_trial_open(owner, trial, runtime, &view->machine, &data, error));
+    TRY(dbm_trial_open(owner, trial, view->runtime, &view->machine, &data, error));
     const dbm_model *model = &view->machine->model;
     const size_t count =
         trial->data.count == HEED_DBM_AUTO ? min_size(data.count, USUAL_EXAMPLES) : data.count;
@@ -54,7 +56,7 @@ static heed_status draw_layers(arena *titles, scene *view, size_t cycle, size_t 
                                heed_error *error) {
     const char *moment = cycle ? arena_printf(titles, "cycle %zu", cycle) : "sweep";
     TRY(arena_check(titles, error));
-    dbm_chains_run(&view->chains, cycle);
+    TRY(dbm_advance(view->runtime, &view->chains, cycle, error));
     for (size_t level = 1; level <= view->sheet.group; level++) {
         const size_t column = group * view->sheet.group + level;
         draw_projection(view, level, column);
@@ -67,8 +69,8 @@ static heed_status draw_layers(arena *titles, scene *view, size_t cycle, size_t 
 heed_status heed_dbm_show(const heed_dbm_trial *trial, const char *out, const heed_runtime *runtime,
                           heed_error *error) {
     SCOPED_ARENA(scratch);
-    scene view;
-    TRY(open_trial(&scratch, trial, trial->cycle_count, runtime, &view, error));
+    scene view = {runtime};
+    TRY(open_trial(&scratch, trial, trial->cycle_count, &view, error));
     for (size_t i = 0; i < trial->cycle_count; i++)
         TRY(draw_layers(&scratch, &view, trial->cycles[i], i, error));
     return sheet_save(&view.sheet, out, error);
@@ -78,9 +80,9 @@ heed_status heed_dbm_animate(const heed_dbm_trial *trial, const char *out,
                              const heed_runtime *runtime, heed_error *error) {
     static const double PAUSE = 1.5, STEP = 0.12; /* seconds */
     SCOPED_ARENA(scratch);
-    scene view;
+    scene view = {runtime};
     animation *film;
-    TRY(open_trial(&scratch, trial, 1, runtime, &view, error));
+    TRY(open_trial(&scratch, trial, 1, &view, error));
     const size_t last = dbm_last_cycle(trial);
     if (last > MOST_FRAMES)
         return FAIL(error, HEED_BAD_ARGUMENT, "an animation has at most %d cycles", MOST_FRAMES);
@@ -116,7 +118,7 @@ static void start_from_noise(dbm_chains *chains) {
 heed_status heed_dbm_sample(const heed_dbm_sampling *sampling, const char *out,
                             const heed_runtime *runtime, heed_error *error) {
     SCOPED_ARENA(scratch);
-    scene view;
+    scene view = {runtime};
     if (sampling->gap < 1 || sampling->gap > UINT32_MAX)
         return FAIL(error, HEED_BAD_ARGUMENT, "the gap must be from 1 to %u cycles", UINT32_MAX);
     TRY(dbm_machine_open(&scratch, sampling->model, 0, runtime, &view.machine, error));
@@ -127,7 +129,7 @@ heed_status heed_dbm_sample(const heed_dbm_sampling *sampling, const char *out,
     start_from_noise(&view.chains);
     dbm_chains_release(&view.chains, floor);
     for (size_t column = 0; column < sampling->samples; column++) {
-        dbm_chains_run(&view.chains, (column + 1) * sampling->gap);
+        TRY(dbm_advance(runtime, &view.chains, (column + 1) * sampling->gap, error));
         draw_projection(&view, floor + 1, column);
         view.sheet.column_titles[column] = arena_printf(&scratch, "cycle\n%zu", view.chains.cycle);
     }

@@ -8,10 +8,13 @@
 #include <string.h>
 
 /* An update takes a tenth of a millisecond, too little for tasks. So the team stays together for
- * an epoch, and each thread keeps the same words, whose weights stay in its cache. */
+ * many, and each thread keeps the same words, whose weights stay in its cache. */
 #define EACH_OWN_WORD _Pragma("omp for schedule(static) nowait")
 
-enum { PROBE_EXAMPLES = 500 }; /* enough for a smooth learning curve */
+enum {
+    PROBE_EXAMPLES = 500,        /* enough for a smooth learning curve */
+    STEPS_BETWEEN_CHECKS = 8192, /* for cancellation, in Gibbs steps of one example */
+};
 
 /* Each thread lists the states for itself, which costs less than waiting for another to. */
 typedef struct {
@@ -156,12 +159,14 @@ static update batch_at(const dbm_rbm *rbm, const bit_matrix *examples, size_t fi
                     .restarts = true};
 }
 
-/* Every thread runs this. */
-static void run_batches(const dbm_rbm *rbm, const bit_matrix *examples, size_t epoch) {
+/* Every thread runs this, on the examples from `first` to before `end`. */
+static void run_batches(const dbm_rbm *rbm, const bit_matrix *examples, size_t epoch, size_t first,
+                        size_t end) {
     const heed_dbm_recipe *recipe = &rbm->recipe;
-    rbm->workers[omp_get_thread_num()].time =
-        epoch * divide_up(examples->rows, recipe->batch) * (1 + 2 * recipe->steps);
-    for (size_t first = 0; first < examples->rows; first += recipe->batch) {
+    SCOPED_SPAN(rbm->runtime, "train a layer");
+    const size_t updates = epoch * divide_up(examples->rows, recipe->batch) + first / recipe->batch;
+    rbm->workers[omp_get_thread_num()].time = updates * (1 + 2 * recipe->steps);
+    for (; first < end; first += recipe->batch) {
         update step = batch_at(rbm, examples, first);
         step.rule = dbm_rule_at(recipe, rbm->link->level, epoch, step.data.rows);
         step.restarts = first == 0 || recipe->method == HEED_DBM_CD;
@@ -186,23 +191,31 @@ static size_t count_mismatches(const dbm_rbm *rbm, const bit_matrix *examples) {
     return count;
 }
 
-dbm_epoch_summary dbm_rbm_epoch(dbm_rbm *rbm, const bit_matrix *examples, size_t epoch) {
+static dbm_epoch_summary summarise(const dbm_rbm *rbm, const bit_matrix *examples) {
     const size_t units = dbm_units(rbm->link->model, rbm->link->level);
     const size_t lower_units = dbm_units(rbm->link->model, rbm->link->level - 1);
-    dbm_learner_rest(&rbm->learner);
-    memset(rbm->activities, 0, units * sizeof *rbm->activities);
     const bit_matrix probe = bits_slice(examples, 0, min_size(examples->rows, PROBE_EXAMPLES));
     size_t mismatches = 0;
 #pragma omp parallel num_threads(rbm->threads) reduction(+ : mismatches)
-    {
-        SCOPED_SPAN(rbm->runtime, "train a layer");
-        run_batches(rbm, examples, epoch);
-        mismatches += count_mismatches(rbm, &probe);
-    }
+    mismatches += count_mismatches(rbm, &probe);
 
     double activity = 0;
     for (size_t unit = 0; unit < units; unit++)
         activity += rbm->activities[unit];
     return (dbm_epoch_summary){(float)mismatches / (float)(probe.rows * lower_units),
                                (float)activity / (float)(examples->rows * units)};
+}
+
+heed_status dbm_rbm_epoch(dbm_rbm *rbm, const bit_matrix *examples, size_t epoch,
+                          dbm_epoch_summary *summary, heed_error *error) {
+    const size_t stretch = round_up(STEPS_BETWEEN_CHECKS / rbm->recipe.steps, rbm->recipe.batch);
+    dbm_learner_rest(&rbm->learner);
+    memset(rbm->activities, 0, rbm->link->upper_words * WORD_BITS * sizeof *rbm->activities);
+    for (size_t first = 0; first < examples->rows; first += stretch) {
+        TRY(cancel_check(rbm->runtime, error));
+#pragma omp parallel num_threads(rbm->threads)
+        run_batches(rbm, examples, epoch, first, min_size(first + stretch, examples->rows));
+    }
+    *summary = summarise(rbm, examples);
+    return HEED_OK;
 }

@@ -14,6 +14,7 @@ heed_status dbm_rbm_create(arena *owner, const kernel_set *kernels, const dbm_li
 
 /* Passes once over `examples`, in their order, and updates the link. Velocities and chains start
  * afresh, so the parameters are all that a resumed run needs. */
-dbm_epoch_summary dbm_rbm_epoch(dbm_rbm *rbm, const bit_matrix *examples, size_t epoch);
+heed_status dbm_rbm_epoch(dbm_rbm *rbm, const bit_matrix *examples, size_t epoch,
+                          dbm_epoch_summary *summary, heed_error *error);
 
 #endif

@@ -66,14 +66,15 @@ static void judge(const scoring *work, const workspace *own, const dbm_chains *c
     }
 }
 
-static void score_block(void *shared, dbm_chains *chains, size_t lane) {
+static heed_status score_block(void *shared, dbm_chains *chains, size_t lane, heed_error *error) {
     scoring *work = shared;
     dbm_present(chains, work->data);
     for (size_t i = 0; i < work->trial->cycle_count; i++) {
-        dbm_chains_run(chains, work->trial->cycles[i]);
+        TRY(dbm_advance(work->meter.runtime, chains, work->trial->cycles[i], error));
         judge(work, &work->lanes[lane], chains, work->outcomes + i * work->data->count);
     }
     progress_add(&work->meter, dbm_chains_count(chains), (double)dbm_chains_count(chains));
+    return HEED_OK;
 }
 
 static heed_dbm_score summarise(const outcome *outcomes, size_t count, size_t cycles) {

@@ -88,16 +88,17 @@ static void write_block(const state_array *array, const dbm_chains *chains, size
     funlockfile(stream);
 }
 
-static void record_block(void *shared, dbm_chains *chains, size_t lane) {
+static heed_status record_block(void *shared, dbm_chains *chains, size_t lane, heed_error *error) {
     (void)lane;
     recording *work = shared;
     dbm_present(chains, work->data);
     for (size_t i = 0; i < work->cycle_count; i++) {
-        dbm_chains_run(chains, work->cycles[i]);
+        TRY(dbm_advance(work->meter.runtime, chains, work->cycles[i], error));
         for (size_t array = 0; array < work->array_count; array++)
             write_block(&work->arrays[array], chains, i * work->data->count + chains->first);
     }
     progress_add(&work->meter, dbm_chains_count(chains), (double)dbm_chains_count(chains));
+    return HEED_OK;
 }
 
 static heed_status record(recording *work, const dbm_network *network, const heed_dbm_trial *trial,

@@ -187,6 +187,8 @@ static heed_status train_rest(training_run *run, const heed_runtime *runtime, he
         return FAIL(error, status, "%s: %s; lower the rate. The last good state is in %s", out,
                     error->message, kept.text);
     }
+    if (status == HEED_CANCELLED)
+        TRY(dbm_save(run->checkpoint.text, &run->model, &run->history, error));
     TRY(status);
     progress_finish(&run->meter);
     return finish(run, out, error);

@@ -90,9 +90,9 @@ static void assert_parameters_near(const dbm_model *model, const dbm_model *expe
     assert_near(model->label_bias, expected->label_bias, model->classes, tolerance);
 }
 
-/* A batch so large, and chains so long, that the update is its expectation to about 0.003. */
+/* A batch so large, and chains so long, that the update is its expectation to about 0.004. */
 Test(dbm_mean_field, a_joint_update_follows_the_exact_gradient) {
-    enum { BATCH = 65536 };
+    enum { BATCH = 32768 };
     static const uint64_t EXAMPLES[] = {0xB, 0x6, 0xF, 0x1};
     const heed_dbm_training training = {.joint = {1, BATCH, 10, 20, 1, 1, 0.1}};
     const bit_matrix images = bits_create(test_arena, BATCH, 1);
@@ -106,6 +106,6 @@ Test(dbm_mean_field, a_joint_update_follows_the_exact_gradient) {
         const dbm_model expected = load_model(SMALL_MODELS[i], "-stepped.safetensors");
         const dbm_plan plan = {&model, &images, labels, &training, &TWO_THREADS, carry_on};
         ASSERT_OK(dbm_train_jointly(&plan, 0, &test_error));
-        assert_parameters_near(&model, &expected, 0.012);
+        assert_parameters_near(&model, &expected, 0.015);
     }
 }

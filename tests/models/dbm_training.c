@@ -1,6 +1,4 @@
-#include "models/dbm/data.h"
 #include "models/dbm/rbm.h"
-#include "models/dbm/stages.h"
 #include "models/dbm/store.h"
 #include "tests/support/support.h"
 
@@ -33,7 +31,7 @@ Test(dbm_training, an_epoch_with_a_short_last_batch_matches_autograd) {
         ASSERT_OK(dbm_link_create(test_arena, &sets[set], &model, 1, &link, &test_error));
         ASSERT_OK(dbm_rbm_create(test_arena, &sets[set], &link, &recipe, &TWO_THREADS, &rbm,
                                  &test_error));
-        dbm_rbm_epoch(rbm, &examples, 0);
+        ASSERT_OK(dbm_rbm_epoch(rbm, &examples, 0, &(dbm_epoch_summary){0}, &test_error));
         dbm_link_store(&link);
         float *weights = NEW(float, dbm_units(&model, 1) * pixels);
         dbm_expand_weights(&model, 1, weights);
@@ -90,42 +88,27 @@ Test(dbm_training, saving_and_loading_changes_no_bit) {
     shell_ok("cmp model copy");
 }
 
-typedef struct {
-    const dbm_model *model;
-    dbm_history history;
-} interruption;
-
-static dbm_plan plan_for(const heed_dbm_training *training, interruption *run,
-                         dbm_epoch_function *stop) {
-    static const heed_runtime ONE_THREAD = {1};
-    dbm_data data;
-    bit_matrix *images = NEW(bit_matrix, 1);
-    ASSERT_OK(dbm_data_open(test_arena, &training->data, &ONE_THREAD, &data, &test_error));
-    *images = bits_create(test_arena, data.count, words_for(dbm_pixels(&data)));
-    bits_pack(images, data.images, dbm_pixels(&data));
-    return (dbm_plan){run->model, images, data.labels, training, &ONE_THREAD, stop, run};
+static bool count_down(void *checks_left) {
+    return --*(int *)checks_left < 0;
 }
 
-static heed_status stop_in_layer_2(void *user, dbm_epoch_summary summary, heed_error *error) {
-    interruption *run = user;
-    run->history.curve[run->history.epochs++] = summary;
-    if (run->history.epochs < 3)
-        return HEED_OK;
-    TRY(dbm_save(scratch("resumed.checkpoint"), run->model, &run->history, error));
-    return FAIL(error, HEED_SYSTEM, "stopped");
+/* Cancels ever later, until the checkpoint holds this many epochs. */
+static void interrupt_after(const heed_dbm_training *training, size_t epochs) {
+    dbm_history history = {0};
+    for (int allowed = 1; history.epochs < epochs; allowed++) {
+        const heed_runtime runtime = {1, .user = &(int){allowed}, .should_cancel = count_down};
+        ASSERT_FAILS(heed_dbm_train(training, &runtime, &test_error), HEED_CANCELLED, "stopped");
+        ASSERT_OK(dbm_load(test_arena, text_of("%s.checkpoint", training->out), &(dbm_model){0},
+                           &history, &test_error));
+    }
+    cr_assert_eq(history.epochs, epochs);
 }
 
 Test(dbm_training, a_resumed_run_equals_an_unbroken_one) {
     heed_dbm_training training = small_training("whole", HEED_DBM_PERSISTENT);
-    dbm_model model;
-    interruption run = {&model};
     ASSERT_OK(train(&training, 1));
-    ASSERT_OK(dbm_load(test_arena, training.out, &model, &run.history, &test_error));
-    dbm_model_initialise(&model, &training.recipe);
-    memset(model.label_bias, 0, model.classes * sizeof(float));
-    run.history.epochs = 0;
-    const dbm_plan plan = plan_for(&training, &run, stop_in_layer_2);
-    ASSERT_FAILS(dbm_train_greedily(&plan, 0, &test_error), HEED_SYSTEM, "stopped");
+    training.out = scratch("resumed");
+    interrupt_after(&training, 3);
 
     const char *command = "heed dbm train --data shapes --side 14 --count 530 --layers 22,13,100 "
                           "--fields 5,11,0 --method persistent --steps 2 --epochs 2 --batch 100 "
@@ -137,28 +120,14 @@ Test(dbm_training, a_resumed_run_equals_an_unbroken_one) {
     cr_assert_not(path_exists(scratch("resumed.checkpoint")));
 }
 
-static heed_status stop_after_a_joint_epoch(void *user, dbm_epoch_summary summary,
-                                            heed_error *error) {
-    (void)summary;
-    const interruption *run = user;
-    TRY(dbm_save(scratch("resumed.checkpoint"), run->model, &run->history, error));
-    return FAIL(error, HEED_SYSTEM, "stopped");
-}
-
 Test(dbm_training, joint_training_is_the_same_unbroken_resumed_or_from_a_greedy_model) {
     heed_dbm_training training = small_training("greedy", HEED_DBM_CD);
-    dbm_model model;
-    interruption run = {&model};
     ASSERT_OK(train(&training, 1));
     training.joint.epochs = 3;
     training.out = scratch("whole");
     ASSERT_OK(train(&training, 1));
-    ASSERT_OK(dbm_load(test_arena, training.out, &model, &run.history, &test_error));
-    ASSERT_OK(dbm_load(test_arena, scratch("greedy"), &model, &(dbm_history){0}, &test_error));
-    run.history.epochs -= 2;
-    const dbm_plan plan = plan_for(&training, &run, stop_after_a_joint_epoch);
-    ASSERT_FAILS(dbm_train_jointly(&plan, 0, &test_error), HEED_SYSTEM, "stopped");
     training.out = scratch("resumed");
+    interrupt_after(&training, 7);
     ASSERT_OK(train(&training, 2));
     training.out = scratch("continued");
     training.from = scratch("greedy");
