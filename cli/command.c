@@ -1,8 +1,12 @@
 #include "cli/command.h"
 
+#include "cli/cluster.h"
 #include "cli/display.h"
 #include "cli/timeline.h"
 #include "engine/numbers.h"
+#include "io/file.h"
+
+#include <heed/ranks.h>
 
 #include <argp.h>
 #include <stdlib.h>
@@ -68,6 +72,38 @@ static void run_argp(parse_state *parse, int argc, char **argv, const char *help
     argp_parse(&parser, argc, argv, 0, NULL, parse);
 }
 
+int command_finish(heed_status status, heed_error *error) {
+    heed_error late; /* a failed command still gets its timeline, and keeps its own message */
+    const heed_status traced = timeline_finish(status == HEED_OK ? error : &late);
+    status = status == HEED_OK ? traced : status;
+    if (status == HEED_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        status = FAIL_ERRNO(error, "standard output", "write");
+    if (status != HEED_OK)
+        display_notice(error->message, NULL);
+    cluster_leave();
+    return status == HEED_OK             ? EXIT_SUCCESS
+           : status == HEED_BAD_ARGUMENT ? EXIT_USAGE
+                                         : EXIT_FAILURE;
+}
+
+/* Only the first rank returns. The others assist it, each with a timeline of its own. */
+static void start(int argc, char **argv, const char *trace, heed_runtime *runtime) {
+    heed_error error;
+    size_t rank = 0;
+    heed_status status = cluster_join(argc, argv, runtime, &rank, &error);
+    if (status == HEED_OK && trace)
+        status = timeline_start(rank > 0 ? path_format("%s.%zu", trace, rank).text : trace, runtime,
+                                &error);
+    if (status == HEED_OK && rank == 0)
+        return;
+    runtime->on_progress = NULL;
+    if (status == HEED_OK)
+        status = heed_ranks_assist(runtime, &error);
+    if (status != HEED_OK && rank > 0)
+        error_write(&error, "rank %zu: %s", rank, error.message);
+    exit(command_finish(status, &error));
+}
+
 invocation command_parse(int argc, char **argv, command_syntax syntax) {
     static const char *const KERNELS[] = {"best", "baseline", "avx2", "avx512", NULL};
     parse_state parse = {.operand_names = syntax.operands};
@@ -97,11 +133,7 @@ invocation command_parse(int argc, char **argv, command_syntax syntax) {
     runtime->threads = (int)threads;
     runtime->on_progress = quiet ? NULL : display_progress;
     runtime->on_notice = display_notice;
-    heed_error error;
-    if (trace && timeline_start(trace, runtime, &error) != HEED_OK) {
-        display_notice(error.message, NULL);
-        exit(EXIT_FAILURE);
-    }
+    start(argc, argv, trace, runtime);
     return parse.call;
 }
 

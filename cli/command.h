@@ -29,8 +29,11 @@ typedef struct {
 } invocation;
 
 /* Fills the options' targets, and adds --threads, --kernels, --trace and --quiet. Exits after
- * --help, or on bad usage. */
+ * --help, or on bad usage; and under mpirun, in every rank but the first, after assisting that. */
 invocation command_parse(int argc, char **argv, command_syntax syntax);
+
+/* Reports a failure, ends what command_parse began, and gives the exit status. */
+int command_finish(heed_status status, heed_error *error);
 
 /* Runs the command that argv[1] names, from a list that ends with one that has no name. */
 heed_status command_dispatch(int argc, char **argv, const char *help, const command *commands,

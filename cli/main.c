@@ -1,6 +1,4 @@
 #include "cli/command.h"
-#include "cli/display.h"
-#include "cli/timeline.h"
 
 #include <argp.h>
 #include <locale.h>
@@ -40,18 +38,10 @@ int main(int argc, char **argv) {
     argv[0] = "heed";
 
     heed_error error;
-    heed_status status = command_dispatch(
+    const heed_status status = command_dispatch(
         argc, argv,
         "Computational studies of visual attention.\vStart with 'heed demo'. Every command takes "
         "--help.",
         COMMANDS, &error);
-    heed_error late; /* a failed command still gets its timeline, and keeps its own message */
-    const heed_status traced = timeline_finish(status == HEED_OK ? &error : &late);
-    status = status == HEED_OK ? traced : status;
-    if (status == HEED_OK && (fflush(stdout) != 0 || ferror(stdout)))
-        status = FAIL_ERRNO(&error, "standard output", "write");
-    if (status == HEED_OK)
-        return EXIT_SUCCESS;
-    display_notice(error.message, NULL);
-    return status == HEED_BAD_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
+    return command_finish(status, &error);
 }

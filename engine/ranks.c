@@ -118,8 +118,8 @@ static heed_status check_same(const heed_runtime *runtime, const char *what, con
     const char *leads = own;
     TRY(ranks_pass_text(&scratch, runtime, &leads, error));
     if (strcmp(own, leads) != 0)
-        return FAIL(error, HEED_BAD_ARGUMENT, "rank %zu has the %s '%s', but rank 0 has '%s'; %s",
-                    rank_of(runtime), what, own, leads, advice);
+        return FAIL(error, HEED_BAD_ARGUMENT, "its %s is '%s', but rank 0's is '%s'; %s", what, own,
+                    leads, advice);
     return HEED_OK;
 }
 
@@ -128,7 +128,7 @@ static heed_status check_alike(const heed_runtime *runtime, const char *purpose,
     heed_kernel_info kernels;
     TRY(heed_describe_kernels(runtime->isa, &kernels, error));
     TRY(check_same(runtime, "version", HEED_VERSION, "install the same heed on every host", error));
-    TRY(check_same(runtime, "kernels", kernels.vector,
+    TRY(check_same(runtime, "set of kernels", kernels.vector,
                    "their results would differ, so choose --kernels that every host has", error));
     return check_same(runtime, "command", purpose, "ranks work together on one command", error);
 }

@@ -69,7 +69,8 @@ heed_status topology_open(arena *owner, const heed_runtime *runtime,
 
 struct core_place topology_here(const machine_topology *topology) {
     struct core_place place = topology->places[(unsigned)sched_getcpu() % CPU_SETSIZE];
-    place.node %= topology->nodes;
+    if (topology->nodes == 1)
+        place.node = 0;
     return place;
 }
 

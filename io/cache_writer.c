@@ -1,117 +1,127 @@
 #include "io/cache_writer.h"
 
+#include "engine/jobs.h"
 #include "engine/numbers.h"
-#include "engine/progress.h"
+#include "engine/ranks.h"
 #include "engine/trace.h"
 #include "io/checksum.h"
 #include "io/table.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+enum { SKIPPED = -1, EXAMPLES_A_JOB = 256 };
+
+/* The listing has no pointers, so the ranks' listings can be joined end to end. */
 typedef struct {
     journal_piece piece;
-    size_t name; /* where it starts in the writer's names */
-    int label;
-} listed_example;
+    int32_t label;  /* or SKIPPED */
+    uint32_t bytes; /* from here to the next */
+    char name[];    /* a skipped image's cause follows it */
+} listed_image;
+
+/* Listing */
 
 heed_status cache_writer_open(arena *owner, const output_folder *folder, feature_origin origin,
                               array_shape shape, cache_writer *writer, heed_error *error) {
     *writer = (cache_writer){.folder = folder, .origin = origin, .shape = shape};
-    TRY(buffer_create(owner, &writer->examples, error));
-    TRY(buffer_create(owner, &writer->names, error));
-    TRY(buffer_create(owner, &writer->skipped, error));
+    TRY(buffer_create(owner, &writer->listing, error));
     const file_path name = path_format("journal-%s-%s%s.bin", origin.weights, origin.resize,
                                        origin.place ? origin.place : "");
-    TRY(journal_open(owner, path_join(folder->path, name.text).text, &writer->store, error));
-    if (writer->store.size > 0)
+    TRY(journal_open_shared(owner, path_join(folder->path, name.text).text, folder->runtime,
+                            &writer->store, error));
+    if (writer->store.earlier_count > 0 && rank_leads(folder->runtime))
         notify(folder->runtime, "%s: resuming, with %zu images done", folder->path,
-               writer->store.earlier->size / sizeof(journal_piece));
+               writer->store.earlier_count);
     return HEED_OK;
 }
 
-static heed_status append_text(buffer *texts, const char *text, heed_error *error) {
-    return buffer_append(texts, text, strlen(text) + 1, error);
+static heed_status list_image(cache_writer *writer, journal_piece piece, int label,
+                              const char *name, const char *cause, heed_error *error) {
+    const size_t bytes =
+        round_up(sizeof(listed_image) + strlen(name) + strlen(cause) + 2, _Alignof(listed_image));
+    TRY(buffer_reserve(writer->listing, bytes, error));
+    listed_image *image = memset(buffer_end(writer->listing), 0, bytes);
+    *image = (listed_image){piece, label, (uint32_t)bytes};
+    memcpy(stpcpy(image->name, name) + 1, cause, strlen(cause) + 1);
+    writer->listing->size += bytes;
+    return HEED_OK;
 }
 
 heed_status cache_writer_add(cache_writer *writer, const char *name, int label,
                              const journal_piece *piece, heed_error *error) {
-    const listed_example example = {*piece, writer->names->size, label};
-    TRY(append_text(writer->names, name, error));
-    return buffer_append(writer->examples, &example, sizeof example, error);
+    return list_image(writer, *piece, label, name, "", error);
 }
 
-/* Each is listed as where its name starts; its cause follows that. */
 heed_status cache_writer_skip(cache_writer *writer, const char *name, const char *cause,
                               heed_error *error) {
-    TRY(buffer_append(writer->skipped, &writer->names->size, sizeof(size_t), error));
-    TRY(append_text(writer->names, name, error));
-    return append_text(writer->names, cause, error);
+    return list_image(writer, (journal_piece){0}, SKIPPED, name, cause, error);
 }
 
+heed_status cache_writer_collect(arena *owner, cache_writer *writer, heed_error *error) {
+    const heed_runtime *runtime = writer->folder->runtime;
+    if (!rank_leads(runtime))
+        TRY(journal_sync(&writer->store, error));
+    TRY(ranks_collect(runtime, writer->listing, error));
+    return rank_leads(runtime) ? journal_reopen(owner, &writer->store, error) : HEED_OK;
+}
+
+/* Sorting */
+
+typedef struct {
+    const listed_image **at;
+    size_t count;
+} image_order;
+
 /* Folders do not count, so that every layout of the same files gives the same order. */
-static int compare_identity(const listed_example *a, const listed_example *b, const char *names) {
+static int compare_identity(const listed_image *a, const listed_image *b) {
     if (a->label != b->label)
         return COMPARE(a->label, b->label);
-    const int order = strcmp(path_base(names + a->name), path_base(names + b->name));
+    const int order = a->label == SKIPPED ? strcmp(a->name, b->name)
+                                          : strcmp(path_base(a->name), path_base(b->name));
     return order ? order : COMPARE(a->piece.key, b->piece.key);
 }
 
-static int compare_examples(const void *first, const void *second, void *names) {
-    const listed_example *a = first, *b = second;
-    const int order = compare_identity(a, b, names);
-    return order ? order : strcmp((char *)names + a->name, (char *)names + b->name);
+static int compare_images(const void *first, const void *second) {
+    const listed_image *a = *(const listed_image *const *)first,
+                       *b = *(const listed_image *const *)second;
+    const int order = compare_identity(a, b);
+    return order ? order : strcmp(a->name, b->name);
 }
 
-/* Returns how many distinct examples now start the list. */
-static size_t sort_examples(cache_writer *writer) {
-    listed_example *examples = writer->examples->data;
-    const size_t count = writer->examples->size / sizeof *examples;
-    qsort_r(examples, count, sizeof *examples, compare_examples, writer->names->data);
-    size_t kept = 1;
-    for (size_t i = 1; i < count; i++)
-        if (compare_identity(&examples[kept - 1], &examples[i], writer->names->data) != 0)
-            examples[kept++] = examples[i];
-    return kept;
-}
-
-static heed_status write_features(const cache_writer *writer, const heed_runtime *runtime,
-                                  heed_cache_summary *summary, heed_error *error) {
-    SCOPED_ARENA(scratch);
-    SCOPED_BUFFER(stored);
-    SCOPED_SPAN(runtime, "sort the cache");
-    output_file *output;
-    TRY(output_open(&scratch, path_join(writer->folder->path, CACHE_FEATURES).text, &output,
-                    error));
-    progress_meter meter = progress_start(runtime, "sort", "images", (double)summary->images);
-    const listed_example *examples = writer->examples->data;
-    size_t nonzeros = 0;
-    for (size_t i = 0; i < summary->images; i++) {
-        TRY(journal_read(&writer->store, &examples[i].piece, &stored, error));
-        if (fwrite(stored.data, 1, stored.size, output->stream) != stored.size)
-            return FAIL_ERRNO(error, output->path.text, "write");
-        nonzeros += sparse_count(stored.data, shape_count(writer->shape) / WORD_BITS);
-        summary->classes += i == 0 || examples[i].label != examples[i - 1].label;
-        progress_add(&meter, 1, 1);
-    }
-    summary->density = (double)nonzeros / (double)(summary->images * shape_count(writer->shape));
-    TRY(output_commit(output, error));
-    progress_finish(&meter);
+static heed_status sort_images(arena *owner, const cache_writer *writer, image_order *skipped,
+                               image_order *examples, heed_error *error) {
+    const buffer *listing = writer->listing;
+    const listed_image **all = ARENA_NEW(owner, const listed_image *, listing->size / sizeof **all);
+    TRY(arena_check(owner, error));
+    size_t count = 0, kept = 0, skips = 0;
+    for (size_t start = 0; start < listing->size; start += all[count++]->bytes)
+        all[count] = (const listed_image *)((const char *)listing->data + start);
+    qsort(all, count, sizeof(const listed_image *), compare_images);
+    for (size_t i = 0; i < count; i++)
+        if (kept == 0 || compare_identity(all[kept - 1], all[i]) != 0) {
+            skips += all[i]->label == SKIPPED;
+            all[kept++] = all[i];
+        }
+    if (kept < count)
+        notify(writer->folder->runtime, "%zu images came more than once, and are counted once",
+               count - kept);
+    *skipped = (image_order){all, skips};
+    *examples = (image_order){all + skips, kept - skips};
     return HEED_OK;
 }
+
+/* Writing */
 
 typedef struct {
     uint64_t index, images;
 } cache_checksums;
 
-static heed_status write_index(const cache_writer *writer, size_t count, cache_checksums *sums,
-                               heed_error *error) {
-    SCOPED_BUFFER(index);
-    const listed_example *examples = writer->examples->data;
-    const char *names = writer->names->data;
+static heed_status make_index(image_order examples, buffer *index, cache_checksums *sums,
+                              heed_error *error) {
     uint64_t offset = 0, name = 0;
-    for (const listed_example *example = examples; example < examples + count; example++) {
+    for (size_t i = 0; i < examples.count; i++) {
+        const listed_image *example = examples.at[i];
         const journal_piece *piece = &example->piece;
         const cache_entry entry = {offset,
                                    piece->key,
@@ -119,32 +129,66 @@ static heed_status write_index(const cache_writer *writer, size_t count, cache_c
                                    name,
                                    (uint32_t)piece->size,
                                    (uint32_t)example->label};
-        TRY(buffer_append(&index, &entry, sizeof entry, error));
+        TRY(buffer_append(index, &entry, sizeof entry, error));
         offset += entry.size;
-        name += strlen(names + example->name) + 1;
+        name += strlen(example->name) + 1;
         sums->images = checksum(&entry.image, sizeof entry.image, sums->images + entry.label);
     }
-    for (size_t i = 0; i < count; i++)
-        TRY(append_text(&index, names + examples[i].name, error));
-    sums->index = checksum(index.data, index.size, 0);
-    return file_write(path_join(writer->folder->path, CACHE_INDEX).text, index.data, index.size,
-                      error);
+    for (size_t i = 0; i < examples.count; i++)
+        TRY(buffer_append(index, examples.at[i]->name, strlen(examples.at[i]->name) + 1, error));
+    sums->index = checksum(index->data, index->size, 0);
+    return HEED_OK;
 }
 
-static int compare_texts(const void *a, const void *b, void *names) {
-    return strcmp((char *)names + *(const size_t *)a, (char *)names + *(const size_t *)b);
+typedef struct {
+    const cache_writer *writer;
+    image_order examples;
+    const cache_entry *entries;
+    output_file *output;
+    _Atomic size_t nonzeros;
+    progress_meter meter;
+} feature_copy;
+
+static heed_status copy_features(void *state, size_t job, size_t lane, heed_error *error) {
+    (void)lane;
+    feature_copy *copy = state;
+    SCOPED_SPAN(copy->meter.runtime, "sort the cache");
+    SCOPED_BUFFER(stored);
+    const size_t first = job * EXAMPLES_A_JOB,
+                 end = min_size(first + EXAMPLES_A_JOB, copy->examples.count);
+    for (size_t i = first; i < end; i++) {
+        TRY(journal_read(&copy->writer->store, &copy->examples.at[i]->piece, &stored, error));
+        TRY(descriptor_write_at(fileno(copy->output->stream), stored.data, stored.size,
+                                copy->entries[i].offset, copy->output->path.text, error));
+        copy->nonzeros += sparse_count(stored.data, shape_count(copy->writer->shape) / WORD_BITS);
+    }
+    progress_add(&copy->meter, end - first, (double)(end - first));
+    return HEED_OK;
 }
 
-static heed_status write_skipped(const cache_writer *writer, size_t count, heed_error *error) {
+static heed_status write_features(const cache_writer *writer, image_order examples,
+                                  const cache_entry *entries, double *density, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    const heed_runtime *runtime = writer->folder->runtime;
+    feature_copy copy = {writer, examples, entries,
+                         .meter =
+                             progress_start(runtime, "sort", "images", (double)examples.count)};
+    TRY(output_open(&scratch, path_join(writer->folder->path, CACHE_FEATURES).text, &copy.output,
+                    error));
+    TRY(jobs_run(runtime, divide_up(examples.count, EXAMPLES_A_JOB), copy_features, &copy, error));
+    TRY(output_commit(copy.output, error));
+    progress_finish(&copy.meter);
+    *density = (double)copy.nonzeros / (double)(examples.count * shape_count(writer->shape));
+    return HEED_OK;
+}
+
+static heed_status write_skipped(const char *folder, image_order skipped, heed_error *error) {
     SCOPED_ARENA(scratch);
     output_file *output;
-    TRY(output_open(&scratch, path_join(writer->folder->path, CACHE_SKIPPED).text, &output, error));
-    size_t *starts = writer->skipped->data;
-    if (count > 0)
-        qsort_r(starts, count, sizeof *starts, compare_texts, writer->names->data);
+    TRY(output_open(&scratch, path_join(folder, CACHE_SKIPPED).text, &output, error));
     fputs("image,cause\n", output->stream);
-    for (size_t i = 0; i < count; i++) {
-        const char *name = (const char *)writer->names->data + starts[i];
+    for (size_t i = 0; i < skipped.count; i++) {
+        const char *name = skipped.at[i]->name;
         table_write_text(output->stream, name);
         fputc(',', output->stream);
         table_write_text(output->stream, name + strlen(name) + 1);
@@ -155,19 +199,20 @@ static heed_status write_skipped(const cache_writer *writer, size_t count, heed_
 
 heed_status cache_writer_finish(cache_writer *writer, const product *cache, heed_error *error) {
     SCOPED_ARENA(scratch);
-    const heed_runtime *runtime = writer->folder->runtime;
-    if (writer->examples->size == 0)
-        return FAIL(error, HEED_BAD_INPUT, "%s: none of the images could be decoded",
-                    writer->folder->path);
-    heed_cache_summary summary = {.images = sort_examples(writer),
-                                  .skipped = writer->skipped->size / sizeof(size_t)};
-    const size_t repeats = writer->examples->size / sizeof(listed_example) - summary.images;
-    if (repeats > 0)
-        notify(runtime, "%zu images came more than once, and are counted once", repeats);
+    SCOPED_BUFFER(index);
+    const char *folder = writer->folder->path;
+    image_order skipped, examples;
+    TRY(sort_images(&scratch, writer, &skipped, &examples, error));
+    if (examples.count == 0)
+        return FAIL(error, HEED_BAD_INPUT, "%s: none of the images could be decoded", folder);
+    heed_cache_summary summary = {.images = examples.count, .skipped = skipped.count};
+    for (size_t i = 0; i < examples.count; i++)
+        summary.classes += i == 0 || examples.at[i]->label != examples.at[i - 1]->label;
     cache_checksums sums = {0};
-    TRY(write_features(writer, runtime, &summary, error));
-    TRY(write_index(writer, summary.images, &sums, error));
-    TRY(write_skipped(writer, summary.skipped, error));
+    TRY(make_index(examples, &index, &sums, error));
+    TRY(write_features(writer, examples, index.data, &summary.density, error));
+    TRY(file_write(path_join(folder, CACHE_INDEX).text, index.data, index.size, error));
+    TRY(write_skipped(folder, skipped, error));
 
     const size_t *sizes = writer->shape.sizes;
     json_t *description;
@@ -180,6 +225,6 @@ heed_status cache_writer_finish(cache_writer *writer, const product *cache, heed
                       writer->origin.place, "images_checksum", checksum_format(sums.images).text,
                       "checksum", checksum_format(sums.index).text));
     TRY(product_finish(writer->folder, cache, description, error));
-    unlink(writer->store.path.text);
+    journal_remove(&writer->store);
     return HEED_OK;
 }

@@ -16,9 +16,10 @@ typedef struct {
     feature_origin origin;
     array_shape shape;
     journal store;
-    buffer *examples, *names, *skipped;
+    buffer *listing; /* of the examples and the skipped images, each with its name */
 } cache_writer;
 
+/* Every rank of the folder's runtime opens the writer. */
 heed_status cache_writer_open(arena *owner, const output_folder *folder, feature_origin origin,
                               array_shape shape, cache_writer *writer, heed_error *error);
 
@@ -28,6 +29,9 @@ heed_status cache_writer_add(cache_writer *writer, const char *name, int label,
 
 heed_status cache_writer_skip(cache_writer *writer, const char *name, const char *cause,
                               heed_error *error);
+
+/* Every rank calls this after its last example. Then the lead's writer has them all. */
+heed_status cache_writer_collect(arena *owner, cache_writer *writer, heed_error *error);
 
 /* Writes the cache's files and its record. An example that was added twice is kept once. */
 heed_status cache_writer_finish(cache_writer *writer, const product *cache, heed_error *error);

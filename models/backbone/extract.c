@@ -4,7 +4,7 @@
 #include "engine/progress.h"
 #include "io/checksum.h"
 #include "io/inputs.h"
-#include "models/backbone/stream.h"
+#include "models/backbone/fill.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -48,30 +48,6 @@ static heed_status write_recipe(arena *owner, const heed_extract_options *option
                          "inputs", plan->inputs.description);
 }
 
-static heed_status make_cache(const output_folder *folder, const product *cache,
-                              const heed_extract_options *options, stream_plan plan,
-                              heed_error *error) {
-    SCOPED_ARENA(scratch);
-    weights_file weights;
-    checksum_text sum;
-    TRY(weights_open_at(&scratch, options->model, options->place, folder->runtime, &weights,
-                        error));
-    TRY(checksum_file(weights.path, &sum, error));
-
-    network_trunk trunk;
-    cache_writer writer;
-    const input_name resize = input_describe(&weights.input, plan.resize);
-    const feature_origin origin = {weights.model, sum.text, resize.text,
-                                   weights.place.last ? NULL : weights.place.name};
-    TRY(trunk_load(&scratch, &weights, folder->runtime, &trunk, error));
-    TRY(cache_writer_open(&scratch, folder, origin, trunk.shape, &writer, error));
-    plan.trunk = &trunk;
-    plan.writer = &writer;
-    TRY(stream_features(&plan, folder->runtime, error));
-
-    return cache_writer_finish(&writer, cache, error);
-}
-
 static heed_status check_skipped(const char *path, heed_error *error) {
     SCOPED_ARENA(scratch);
     feature_cache cache;
@@ -106,7 +82,7 @@ heed_status extract_into(output_folder *folder, const heed_extract_options *opti
     if (!done && folder->policy == FOLDER_PREVIEW)
         return HEED_OK;
     if (!done)
-        TRY(make_cache(folder, &cache, options, plan, error));
+        TRY(cache_fill(folder, &cache, options, plan, error));
     /* A study stops once, so that the causes are seen. Run again, it goes on with the rest. */
     return done && folder->policy != FOLDER_PROTECT ? HEED_OK : check_skipped(folder->path, error);
 }

@@ -3,7 +3,8 @@
 #include "engine/jobs.h"
 #include "engine/numbers.h"
 #include "engine/pipeline.h"
-#include "engine/progress.h"
+#include "engine/ranks.h"
+#include "engine/sharing.h"
 #include "engine/trace.h"
 #include "io/checksum.h"
 
@@ -12,14 +13,18 @@
 /* A slot closes early once it holds this much, so that huge files cannot swell the ring. */
 enum { MAX_READERS = 8, SLOT_BYTES = 8 << 20 };
 
+/* With this many inputs each, ranks take whole ones. With fewer, such as the one official tar,
+ * every rank reads them all, and takes runs of images from them. */
+enum { INPUTS_A_RANK = 4 };
+
 typedef struct {
     file_path place;
     size_t name_start;
     int label;
-    size_t file_start, file_size;     /* in the slot's files */
-    size_t stored_start, stored_size; /* in the slot's features */
-    uint64_t key;                     /* the file's checksum */
-    const journal_piece *recalled;    /* its features, if an earlier run computed them */
+    size_t file_start, file_size; /* in the slot's files */
+    journal_piece piece;          /* its key is the file's checksum */
+    bool recalled;                /* an earlier run computed its features */
+    bool unread; /* a loose file, which is read beside the decoding, on any thread */
     bool skipped;
     heed_error cause;
 } slot_image;
@@ -38,7 +43,9 @@ typedef struct {
 
 typedef struct {
     const stream_plan *plan;
-    _Atomic size_t next_input;
+    ticket_desk *desk;
+    bool whole_inputs; /* tickets are for inputs; or else for runs of TRUNK_BATCH images */
+    size_t inputs_begun, images_passed, run_end; /* in the latter case, which has one reader */
     input_reader readers[MAX_READERS];
     image_slot *slots;
     trunk_workspace *workspaces;
@@ -52,20 +59,31 @@ static heed_status add_to_slot(image_slot *slot, const sample *found, heed_error
                           .label = found->label,
                           .file_start = slot->files->size,
                           .file_size = found->file.size,
+                          .unread = found->unread,
                           .skipped = found->oversized};
     if (found->oversized)
         error_write(&image->cause, "larger than the limit of %d MiB", MAX_IMAGE_BYTES >> 20);
     return buffer_append(slot->files, found->file.data, found->file.size, error);
 }
 
-static heed_status read_one(input_reader *reader, image_slot *slot, heed_error *error) {
+static bool takes_next_image(feature_stream *stream) {
+    if (stream->whole_inputs)
+        return true;
+    if (stream->images_passed == stream->run_end)
+        stream->run_end = (desk_take(stream->desk) + 1) * TRUNK_BATCH;
+    return stream->images_passed++ >= stream->run_end - TRUNK_BATCH;
+}
+
+static heed_status read_one(feature_stream *stream, input_reader *reader, image_slot *slot,
+                            heed_error *error) {
     sample found;
     TRY(samples_next(reader->samples, &found, error));
     const size_t position = max_size(samples_position(reader->samples), reader->position);
-    slot->input_bytes += position - reader->position;
+    const bool taken = found.place && takes_next_image(stream);
+    slot->input_bytes += taken ? position - reader->position : 0;
     reader->position = position;
     if (found.place)
-        return add_to_slot(slot, &found, error);
+        return taken ? add_to_slot(slot, &found, error) : HEED_OK;
     arena_release(&reader->memory);
     *reader = (input_reader){0};
     return HEED_OK;
@@ -81,17 +99,20 @@ static heed_status read_images(void *state, size_t reader_index, size_t slot_ind
     image_slot *slot = &stream->slots[slot_index];
     if (slot->files->capacity > 2 * SLOT_BYTES)
         buffer_release(slot->files);
-    slot->count = slot->input_bytes = slot->files->size = slot->features->size = 0;
+    slot->count = slot->input_bytes = slot->files->size = 0;
     while (slot->count < TRUNK_BATCH && slot->files->size < SLOT_BYTES) {
         if (!reader->samples) {
-            const size_t input = stream->next_input++;
+            const size_t input =
+                stream->whole_inputs ? desk_take(stream->desk) : stream->inputs_begun++;
             *ended = input >= plan->inputs.count;
             if (*ended)
                 break;
-            TRY(samples_open(&reader->memory, plan->inputs.paths[input], plan->rules,
-                             &reader->samples, error));
+            sample_rules rules = plan->rules;
+            rules.leave_unread = true;
+            TRY(samples_open(&reader->memory, plan->inputs.paths[input], rules, &reader->samples,
+                             error));
         }
-        TRY(read_one(reader, slot, error));
+        TRY(read_one(stream, reader, slot, error));
     }
     return HEED_OK;
 }
@@ -102,9 +123,17 @@ static bool needs_features(const slot_image *image) {
 
 static heed_status prepare(const stream_plan *plan, const image_slot *slot, slot_image *image,
                            image_scratch *scratch, input_pixels *pixels, heed_error *error) {
-    const byte_span file = {(uint8_t *)slot->files->data + image->file_start, image->file_size};
-    image->key = checksum(file.data, file.size, 0);
-    image->recalled = journal_recall(&plan->writer->store, image->key);
+    SCOPED_BUFFER(loose);
+    byte_span file = {(uint8_t *)slot->files->data + image->file_start, image->file_size};
+    if (image->unread && !image->skipped) {
+        TRY(file_read(image->place.text, MAX_IMAGE_BYTES, &loose, error));
+        file = (byte_span){loose.data, loose.size};
+    }
+    image->piece.key = checksum(file.data, file.size, 0);
+    const journal_piece *earlier = journal_recall(&plan->writer->store, image->piece.key);
+    image->recalled = earlier != NULL;
+    if (earlier)
+        image->piece = *earlier;
     if (!needs_features(image))
         return HEED_OK;
     const heed_status status =
@@ -113,6 +142,29 @@ static heed_status prepare(const stream_plan *plan, const image_slot *slot, slot
     if (status == HEED_OK || image->skipped)
         return HEED_OK;
     return FAIL(error, status, "%s: %s", image->place.text, image->cause.message);
+}
+
+static heed_status store_features(const feature_stream *stream, image_slot *slot,
+                                  const float *features, heed_error *error) {
+    SCOPED_SPAN(stream->meter.runtime, "write");
+    const size_t count = shape_count(stream->plan->trunk->shape);
+    buffer *stored = slot->features;
+    for (slot_image *image = slot->images; image < slot->images + slot->count; image++) {
+        if (!needs_features(image))
+            continue;
+        stored->size = 0;
+        TRY(cache_encode(features, count, stored, error));
+        TRY(journal_append(&stream->plan->writer->store, image->piece.key,
+                           (byte_span){stored->data, stored->size}, &image->piece, error));
+        features += count;
+    }
+    return HEED_OK;
+}
+
+static const float *convolve(const feature_stream *stream, trunk_workspace *workspace,
+                             size_t count) {
+    SCOPED_SPAN(stream->meter.runtime, "convolve");
+    return trunk_run(stream->plan->trunk, workspace, count);
 }
 
 static heed_status compute_features(void *state, size_t slot_index, size_t thread,
@@ -127,43 +179,26 @@ static heed_status compute_features(void *state, size_t slot_index, size_t threa
                     error));
         batch += needs_features(image);
     }
-    SCOPED_SPAN(stream->meter.runtime, "convolve");
-    const float *features = trunk_run(stream->plan->trunk, workspace, batch);
-    for (slot_image *image = slot->images; image < slot->images + slot->count; image++) {
-        if (!needs_features(image))
-            continue;
-        image->stored_start = slot->features->size;
-        TRY(cache_encode(features, shape_count(stream->plan->trunk->shape), slot->features, error));
-        image->stored_size = slot->features->size - image->stored_start;
-        features += shape_count(stream->plan->trunk->shape);
-    }
-    return HEED_OK;
+    return store_features(stream, slot, convolve(stream, workspace, batch), error);
 }
 
-static heed_status write_image(feature_stream *stream, const image_slot *slot,
-                               const slot_image *image, heed_error *error) {
+static heed_status list_image(const feature_stream *stream, const slot_image *image,
+                              heed_error *error) {
     cache_writer *writer = stream->plan->writer;
-    const char *name = image->place.text + image->name_start;
-    if (image->skipped) {
-        notify(stream->meter.runtime, "skipped %s: %s", image->place.text, image->cause.message);
-        return cache_writer_skip(writer, image->place.text, image->cause.message, error);
-    }
-    if (image->recalled)
-        return cache_writer_add(writer, name, image->label, image->recalled, error);
-    journal_piece piece;
-    const byte_span stored = {(uint8_t *)slot->features->data + image->stored_start,
-                              image->stored_size};
-    TRY(journal_append(&writer->store, image->key, stored, &piece, error));
-    return cache_writer_add(writer, name, image->label, &piece, error);
+    if (!image->skipped)
+        return cache_writer_add(writer, image->place.text + image->name_start, image->label,
+                                &image->piece, error);
+    notify(stream->meter.runtime, "skipped %s: %s", image->place.text, image->cause.message);
+    return cache_writer_skip(writer, image->place.text, image->cause.message, error);
 }
 
-static heed_status write_features(void *state, size_t slot_index, heed_error *error) {
+static heed_status list_images(void *state, size_t slot_index, heed_error *error) {
     feature_stream *stream = state;
     const image_slot *slot = &stream->slots[slot_index];
-    SCOPED_SPAN(stream->meter.runtime, "write");
+    SCOPED_SPAN(stream->meter.runtime, "list");
     size_t computed = 0;
     for (size_t i = 0; i < slot->count; i++) {
-        TRY(write_image(stream, slot, &slot->images[i], error));
+        TRY(list_image(stream, &slot->images[i], error));
         computed += needs_features(&slot->images[i]);
     }
     /* Recalled images take no time, and would flatter the estimate of what is left. */
@@ -195,12 +230,17 @@ heed_status stream_features(const stream_plan *plan, const heed_runtime *runtime
     }
 
     stream.meter = progress_start(runtime, "extract", "images", (double)plan->inputs.bytes);
-    const pipeline stages = {.readers = min_size(plan->inputs.count, MAX_READERS),
+    TRY(desk_open(&scratch, &stream.meter, 0, &stream.desk, error));
+    const size_t ranks = rank_count(runtime);
+    const size_t readers = plan->inputs.count / (ranks > 1 ? INPUTS_A_RANK * ranks : 1);
+    stream.whole_inputs = readers > 0;
+    const pipeline stages = {.readers = min_size(max_size(readers, 1), MAX_READERS),
                              .shared = &stream,
                              .read = read_images,
                              .transform = compute_features,
-                             .write = write_features};
+                             .write = list_images};
     TRY(pipeline_run(runtime, &stages, error));
+    desk_close(stream.desk);
     progress_finish(&stream.meter);
     return HEED_OK;
 }

@@ -15,7 +15,8 @@ typedef struct {
     cache_writer *writer;
 } stream_plan;
 
-/* Gives every image of the inputs to the writer, as an example or as skipped. */
+/* Gives every image of the inputs to a writer, as an example or as skipped. Every rank calls this,
+ * and takes its share. */
 heed_status stream_features(const stream_plan *plan, const heed_runtime *runtime,
                             heed_error *error);
 

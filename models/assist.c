@@ -1,0 +1,12 @@
+#include "models/assist.h"
+
+heed_status heed_ranks_assist(const heed_runtime *runtime, heed_error *error) {
+    static assist_function *const FUNCTIONS[SHARED_STAGE_COUNT] = {
+        [SHARE_EXTRACTION] = assist_extraction,
+    };
+    if (rank_leads(runtime))
+        return FAIL(error, HEED_BAD_ARGUMENT, "the first rank leads, and does not assist");
+    for (shared_stage stage; (stage = ranks_summon(runtime, NO_MORE_STAGES)) != NO_MORE_STAGES;)
+        TRY(FUNCTIONS[stage](runtime, error));
+    return HEED_OK;
+}

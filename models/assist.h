@@ -1,0 +1,14 @@
+/* The stages that ranks share. The lead summons one, and each other rank calls its function, which
+ * takes its inputs from the lead (engine/ranks.h). */
+#ifndef HEED_MODELS_ASSIST_H
+#define HEED_MODELS_ASSIST_H
+
+#include "engine/ranks.h"
+
+enum { SHARE_EXTRACTION = NO_MORE_STAGES + 1, SHARED_STAGE_COUNT };
+
+typedef heed_status assist_function(const heed_runtime *runtime, heed_error *error);
+
+assist_function assist_extraction;
+
+#endif
