@@ -30,21 +30,23 @@ static void report(progress_meter *meter) {
     meter->unrelayed = (progress_step){0};
 }
 
+void progress_advance_in_callback(progress_meter *meter, progress_step step) {
+    meter->state.done += step.units;
+    meter->work_done += step.work;
+    meter->work_total -= step.forgone;
+    const progress_step before = meter->unrelayed;
+    meter->unrelayed = (progress_step){before.units + step.units, before.work + step.work,
+                                       before.forgone + step.forgone};
+    const double now = omp_get_wtime();
+    if (meter->state.finished || now - meter->reported >= SECONDS_BETWEEN_REPORTS) {
+        meter->reported = now;
+        report(meter);
+    }
+}
+
 void progress_advance(progress_meter *meter, progress_step step) {
 #pragma omp critical(heed_callback)
-    {
-        meter->state.done += step.units;
-        meter->work_done += step.work;
-        meter->work_total -= step.forgone;
-        const progress_step before = meter->unrelayed;
-        meter->unrelayed = (progress_step){before.units + step.units, before.work + step.work,
-                                           before.forgone + step.forgone};
-        const double now = omp_get_wtime();
-        if (meter->state.finished || now - meter->reported >= SECONDS_BETWEEN_REPORTS) {
-            meter->reported = now;
-            report(meter);
-        }
-    }
+    progress_advance_in_callback(meter, step);
 }
 
 void progress_add(progress_meter *meter, size_t units, double work) {

@@ -34,6 +34,9 @@ void progress_forgo(progress_meter *meter, double work);
 /* Both at once. */
 void progress_advance(progress_meter *meter, progress_step step);
 
+/* The same from within a callback, where the lock on callbacks is held already. */
+void progress_advance_in_callback(progress_meter *meter, progress_step step);
+
 void progress_finish(progress_meter *meter);
 
 PRINTF_LIKE(2) void notify(const heed_runtime *runtime, const char *format, ...);

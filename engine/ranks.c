@@ -66,7 +66,8 @@ heed_status ranks_pass_array(arena *owner, const heed_runtime *runtime, void *ar
 
 heed_status ranks_pass_text(arena *owner, const heed_runtime *runtime, const char **text,
                             heed_error *error) {
-    return ranks_pass_array(owner, runtime, text, *text ? strlen(*text) + 1 : 0, error);
+    const size_t bytes = rank_leads(runtime) && *text ? strlen(*text) + 1 : 0;
+    return ranks_pass_array(owner, runtime, text, bytes, error);
 }
 
 /* To the lead */

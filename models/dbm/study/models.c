@@ -1,69 +1,85 @@
 /* A study's models, which train side by side with a thread each. Their progress is one stage. */
 #include "engine/jobs.h"
+#include "models/assist.h"
 #include "models/dbm/study/study.h"
 
-typedef struct training_pool training_pool;
-
 typedef struct {
-    training_pool *pool;
+    progress_meter *meter; /* of all the jobs */
     dbm_variant variant;
     size_t replication;
-    heed_progress progress;
+    heed_progress latest;
 } training_job;
 
-struct training_pool {
+typedef struct {
     const dbm_study *study;
-    double started;
     size_t count;
     training_job jobs[DBM_VARIANTS * HEED_DBM_MAX_SEEDS];
-};
-
-static void report_pool(const training_pool *pool, bool finished) {
-    const heed_runtime *runtime = pool->study->runtime;
-    heed_progress all = {"train", "examples", .seconds = omp_get_wtime() - pool->started,
-                         .finished = finished};
-    for (size_t i = 0; i < pool->count; i++) {
-        all.done += pool->jobs[i].progress.done;
-        all.share += pool->jobs[i].progress.share / (double)pool->count;
-    }
-    if (runtime->on_progress)
-        runtime->on_progress(&all, runtime->user);
-}
+} training_pool;
 
 static void on_job_progress(const heed_progress *progress, void *user) {
     training_job *job = user;
-    job->progress = *progress;
-    report_pool(job->pool, false);
+    if (progress->done < job->latest.done) /* the model has gone on to another stage */
+        job->latest.done = 0;
+    progress_advance_in_callback(job->meter, (progress_step){progress->done - job->latest.done,
+                                                            progress->share - job->latest.share});
+    job->latest = *progress;
 }
 
 static void on_job_span(const heed_span *span, void *user) {
-    const heed_runtime *runtime = ((training_job *)user)->pool->study->runtime;
+    const heed_runtime *runtime = ((training_job *)user)->meter->runtime;
     if (runtime->on_span)
         runtime->on_span(span, runtime->user);
+}
+
+static bool should_cancel_job(void *user) {
+    const heed_runtime *runtime = ((training_job *)user)->meter->runtime;
+    return runtime->should_cancel && runtime->should_cancel(runtime->user);
 }
 
 static heed_status train_one(void *shared, size_t index, size_t lane, heed_error *error) {
     (void)lane;
     training_pool *pool = shared;
     training_job *job = &pool->jobs[index];
-    const heed_runtime alone = {1, pool->study->runtime->isa, on_job_progress,
-                                .on_span = on_job_span, .user = job};
+    const heed_runtime alone = {.threads = 1, .isa = pool->study->runtime->isa, .on_progress = on_job_progress,
+                                .on_span = on_job_span, .user = job, .should_cancel = should_cancel_job};
     const file_path path = dbm_study_model(pool->study, job->variant, job->replication);
     heed_dbm_training training = dbm_study_training(pool->study, job->variant, job->replication);
     training.out = path.text;
     return heed_dbm_train(&training, &alone, error);
 }
 
-heed_status dbm_study_train(const dbm_study *study, heed_error *error) {
-    training_pool pool = {study, omp_get_wtime()};
+static heed_status take_share(heed_dbm_study options, const heed_runtime *runtime, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    dbm_study *study = ARENA_NEW(&scratch, dbm_study, 1);
+    TRY(arena_check(&scratch, error));
+    RANKS_PASS(runtime, options);
+    TRY(ranks_pass_text(&scratch, runtime, &options.out, error));
+    TRY(ranks_pass_text(&scratch, runtime, &options.mnist, error));
+    study->options = &options;
+    study->design = &DBM_DESIGNS[options.subject];
+    study->runtime = runtime;
+
+    progress_meter meter;
+    training_pool pool = {study};
     for (dbm_variant variant = 0; variant < DBM_VARIANTS; variant++) {
         bool needed = false;
         for (dbm_condition_id id = 0; id < DBM_CONDITIONS; id++)
             needed |= dbm_study_runs(study, id) && study->design->conditions[id].variant == variant;
-        for (size_t replication = 0; needed && replication < study->options->seeds; replication++)
-            pool.jobs[pool.count++] = (training_job){&pool, variant, replication};
+        for (size_t replication = 0; needed && replication < options.seeds; replication++)
+            pool.jobs[pool.count++] = (training_job){&meter, variant, replication};
     }
-    TRY(jobs_run(study->runtime, pool.count, train_one, &pool, error));
-    report_pool(&pool, true);
+    meter = progress_start(runtime, "train", "examples", (double)pool.count);
+    TRY(jobs_share(&meter, pool.count, train_one, &pool, error));
+    progress_finish(&meter);
+    ranks_dismiss(runtime);
     return HEED_OK;
+}
+
+heed_status dbm_study_train(const dbm_study *study, heed_error *error) {
+    ranks_summon(study->runtime, SHARE_DBM_MODELS);
+    return take_share(*study->options, study->runtime, error);
+}
+
+heed_status assist_dbm_models(const heed_runtime *runtime, heed_error *error) {
+    return take_share((heed_dbm_study){0}, runtime, error);
 }
