@@ -47,7 +47,8 @@ typedef struct {
 
 static size_t on_data(char *data, size_t size, size_t count, void *state) {
     transfer *job = state;
-    job->status = descriptor_write(job->draft, data, size * count, job->path, job->error);
+    const off_t end = lseek(job->draft, 0, SEEK_END);
+    job->status = descriptor_write_at(job->draft, data, size * count, end, job->path, job->error);
     return job->status == HEED_OK ? size * count : 0;
 }
 

@@ -97,10 +97,11 @@ heed_status file_try_lock(arena *owner, const char *path, bool *taken, heed_erro
     return *taken || errno == EWOULDBLOCK ? HEED_OK : FAIL_ERRNO(error, path, "lock");
 }
 
-heed_status descriptor_write(int descriptor, const void *data, size_t size, const char *path,
-                             heed_error *error) {
+heed_status descriptor_write_at(int descriptor, const void *data, size_t size, uint64_t offset,
+                                const char *path, heed_error *error) {
     for (size_t written = 0; written < size;) {
-        const ssize_t step = write(descriptor, (const char *)data + written, size - written);
+        const ssize_t step = pwrite(descriptor, (const char *)data + written, size - written,
+                                    (off_t)(offset + written));
         if (step < 0)
             return FAIL_ERRNO(error, path, "write");
         written += (size_t)step;

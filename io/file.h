@@ -50,9 +50,9 @@ heed_status file_open(arena *owner, const char *path, int flags, int *descriptor
  * another process holds it. It is opened for writing, since NFS locks nothing else. */
 heed_status file_try_lock(arena *owner, const char *path, bool *taken, heed_error *error);
 
-/* Writes all of `data` to a descriptor that is open on `path`. */
-heed_status descriptor_write(int descriptor, const void *data, size_t size, const char *path,
-                             heed_error *error);
+/* Writes all of `data` to a descriptor that is open on `path`, from `offset` on. */
+heed_status descriptor_write_at(int descriptor, const void *data, size_t size, uint64_t offset,
+                                const char *path, heed_error *error);
 
 /* Maps a regular file for reading, for the arena's lifetime. */
 heed_status file_map(arena *owner, const char *path, byte_span *bytes, heed_error *error);
