@@ -1,13 +1,19 @@
-/* BLIS 0.9 picks its kernel by CPU model, and gives unknown ones its slowest. So heed links BLIS
+/* BLIS picks its kernel by CPU model, and gives unknown ones its slowest. So heed links BLIS
  * statically and fills a context of its own from the CPU's features. This also keeps BLIS's
  * global state unused, and lets one process run several instruction sets. */
 #include "engine/kernels.h"
 
 #include <blis.h>
 
+#ifndef BLIS_VA_END /* before 1.0, which has no macro for its version */
+#define gemm_ukr_ft sgemm_ukr_ft
+#define bli_cntx_get_ukr_dt bli_cntx_get_l3_nat_ukr_dt
+#define bli_cntx_ukr_prefers_rows_dt bli_cntx_l3_nat_ukr_prefers_rows_dt
+#endif
+
 struct microkernel {
     cntx_t context;
-    sgemm_ukr_ft multiply;
+    gemm_ukr_ft multiply;
     bool stores_rows; /* otherwise it stores columns, and is given the transposed product */
 };
 
@@ -17,13 +23,26 @@ typedef struct {
     void (*fill_context)(cntx_t *);
 } isa_level;
 
+#ifdef __aarch64__
+
+/* Every AArch64 CPU has NEON, and this context's kernel needs no more. */
+static const isa_level LEVELS[] = {
+    [HEED_ISA_BASELINE] = {&kernels_baseline, "armv8a", bli_cntx_init_cortexa57},
+};
+
+static heed_isa best_isa(void) {
+    return HEED_ISA_BASELINE;
+}
+
+#else
+
 static const isa_level LEVELS[] = {
     [HEED_ISA_BASELINE] = {&kernels_baseline, "generic", bli_cntx_init_generic},
     [HEED_ISA_AVX2] = {&kernels_avx2, "haswell", bli_cntx_init_haswell},
     [HEED_ISA_AVX512] = {&kernels_avx512, "skx", bli_cntx_init_skx},
 };
 
-/* The features are those that build.ninja enables for each level. */
+/* The features are those that packaging/flags enables for each level. */
 static heed_isa best_isa(void) {
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
         !__builtin_cpu_supports("bmi") || !__builtin_cpu_supports("bmi2"))
@@ -32,6 +51,16 @@ static heed_isa best_isa(void) {
         !__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512bw"))
         return HEED_ISA_AVX2;
     return HEED_ISA_AVX512;
+}
+
+#endif
+
+static void release_context(void *context) {
+#if BLIS_VERSION_MAJOR >= 2
+    bli_cntx_free(context);
+#else
+    (void)context;
+#endif
 }
 
 heed_status kernels_open(arena *owner, heed_isa isa, kernel_set *kernels, heed_error *error) {
@@ -45,8 +74,9 @@ heed_status kernels_open(arena *owner, heed_isa isa, kernel_set *kernels, heed_e
     TRY(arena_check(owner, error));
     cntx_t *context = &blis->context;
     level->fill_context(context);
-    blis->multiply = (sgemm_ukr_ft)bli_cntx_get_l3_nat_ukr_dt(BLIS_FLOAT, BLIS_GEMM_UKR, context);
-    blis->stores_rows = bli_cntx_l3_nat_ukr_prefers_rows_dt(BLIS_FLOAT, BLIS_GEMM_UKR, context);
+    TRY(arena_adopt(owner, context, release_context, error));
+    blis->multiply = (gemm_ukr_ft)bli_cntx_get_ukr_dt(BLIS_FLOAT, BLIS_GEMM_UKR, context);
+    blis->stores_rows = bli_cntx_ukr_prefers_rows_dt(BLIS_FLOAT, BLIS_GEMM_UKR, context);
 
     const size_t mr = (size_t)bli_cntx_get_blksz_def_dt(BLIS_FLOAT, BLIS_MR, context);
     const size_t nr = (size_t)bli_cntx_get_blksz_def_dt(BLIS_FLOAT, BLIS_NR, context);

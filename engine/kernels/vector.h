@@ -2,15 +2,34 @@
 #ifndef HEED_ENGINE_KERNELS_VECTOR_H
 #define HEED_ENGINE_KERNELS_VECTOR_H
 
-#include <immintrin.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#ifdef __FAST_MATH__
+#error "-ffast-math would remove the checks for NaN, and reorder sums"
+#endif
+
+#ifdef __aarch64__
+#include <arm_neon.h>
+#define VECTOR_REGISTER "w" /* an asm constraint */
+#else
+#include <immintrin.h>
+#define VECTOR_REGISTER "v"
+#endif
 
 /* USUAL_TILE_ROWS is what BLIS's microkernel is expected to have; others work, more slowly.
  * EACH_QUAD(F) lists F(first lane) for each group of four lanes, to spell out shuffles.
  * BITS_BELOW(a, b) has bit i set if a[i] < b[i], and LARGER_OR_SECOND(a, b) is
  * a > b ? a : b. Vector extensions cannot express the one, and take two steps for the other. */
-#if defined(__AVX512F__)
+#if defined(__aarch64__)
+#define ISA_NAME "neon"
+#define LANES 4
+#define REGISTERS 32
+#define USUAL_TILE_ROWS 12
+#define EACH_QUAD(F) F(0)
+#define BITS_BELOW(a, b) vaddvq_u32(vcltq_f32((a), (b)) & (uint32x4_t){1, 2, 4, 8})
+#define LARGER_OR_SECOND(a, b) vbslq_f32(vcgtq_f32((a), (b)), (a), (b))
+#elif defined(__AVX512F__)
 #define ISA_NAME "avx512"
 #define LANES 16
 #define REGISTERS 32
@@ -48,7 +67,7 @@ typedef uint32_t naturals __attribute__((vector_size(LANES * sizeof(uint32_t))))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* Hides a vector's origin, so that the compiler neither loads it again nor drops it. */
-#define IN_REGISTER(vector) __asm__ volatile("" : "+v"(vector))
+#define IN_REGISTER(vector) __asm__ volatile("" : "+" VECTOR_REGISTER(vector))
 
 ALWAYS_INLINE floats load(const float *aligned) {
     return *(const floats *)aligned;
