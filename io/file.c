@@ -137,8 +137,10 @@ heed_status file_read(const char *path, size_t limit, buffer *bytes, heed_error 
     enum { CHUNK = 64 << 10 };
     SCOPED_ARENA(scratch);
     int descriptor;
+    struct stat status;
     TRY(file_open(&scratch, path, O_RDONLY, &descriptor, error));
-    for (const size_t start = bytes->size; bytes->size - start <= limit;) {
+    const bool may_fit = fstat(descriptor, &status) != 0 || (size_t)status.st_size <= limit;
+    for (const size_t start = bytes->size; may_fit && bytes->size - start <= limit;) {
         TRY(buffer_reserve(bytes, CHUNK, error));
         const ssize_t got = read(descriptor, buffer_end(bytes), CHUNK);
         if (got < 0)

@@ -69,11 +69,27 @@ static rgb_image turn_upright(const stored_image *stored) {
     return image;
 }
 
+static heed_status refuse_form(byte_span file, heed_error *error) {
+    static const struct {
+        size_t offset;
+        const char *signature, *name;
+    } FORMS[] = {{0, "GIF8", "GIF"},      {0, "BM", "BMP"},
+                 {0, "II*", "TIFF"},      {0, "MM", "TIFF"},
+                 {8, "WEBP", "WebP"},     {4, "ftypavif", "AVIF"},
+                 {4, "ftypheic", "HEIC"}, {0, "version https://git-lfs", "a Git LFS pointer"}};
+    for (size_t i = 0; i < COUNT_OF(FORMS); i++) {
+        const size_t offset = min_size(FORMS[i].offset, file.size);
+        if (starts_with((byte_span){file.data + offset, file.size - offset}, FORMS[i].signature))
+            return FAIL(error, HEED_BAD_INPUT, "not a JPEG or PNG image, but %s", FORMS[i].name);
+    }
+    return FAIL(error, HEED_BAD_INPUT, "not a JPEG or PNG image");
+}
+
 heed_status image_decode(byte_span file, buffer *storage, rgb_image *image, heed_error *error) {
     if (file.size == 0)
         return FAIL(error, HEED_BAD_INPUT, "empty, or a link that cannot be followed");
     if (!image_is_known(file))
-        return FAIL(error, HEED_BAD_INPUT, "not a JPEG or PNG image");
+        return refuse_form(file, error);
     stored_image stored = {.storage = storage};
     TRY((is_jpeg(file) ? decode_jpeg : decode_png)(file, &stored, error));
     *image = turn_upright(&stored);

@@ -6,11 +6,12 @@
 #include <setjmp.h>
 #include <string.h>
 
-enum { CMYK = 4, EXIF_MARKER = JPEG_APP0 + 1 };
+enum { CMYK = 4, EXIF_MARKER = JPEG_APP0 + 1, MAX_SCANS = 100 };
 
 typedef struct {
     struct jpeg_error_mgr manager; /* first, so that libjpeg's pointer leads back here */
     jmp_buf escape;
+    struct jpeg_progress_mgr monitor;
 } jpeg_trap;
 
 static void on_error(j_common_ptr decoder) {
@@ -24,6 +25,12 @@ static void on_message(j_common_ptr decoder, int level) {
     if (level < 0 &&
         (code == JWRN_JPEG_EOF || code == JWRN_HIT_MARKER || code == JWRN_MUST_RESYNC ||
          code == JWRN_HUFF_BAD_CODE || code == JWRN_ARITH_BAD_CODE))
+        on_error(decoder);
+}
+
+/* Each scan of a progressive file is a pass over the whole image, and can take a few bytes. */
+static void on_progress(j_common_ptr decoder) {
+    if (((j_decompress_ptr)decoder)->input_scan_number > MAX_SCANS)
         on_error(decoder);
 }
 
@@ -48,6 +55,7 @@ static void cmyk_to_rgb(uint8_t *row, size_t width) {
 static heed_status read_pixels(struct jpeg_decompress_struct *decoder, byte_span file,
                                stored_image *image, heed_error *error) {
     jpeg_create_decompress(decoder);
+    decoder->progress = &((jpeg_trap *)decoder->err)->monitor;
     jpeg_mem_src(decoder, file.data, file.size);
     jpeg_save_markers(decoder, EXIF_MARKER, 0xFFFF);
     jpeg_read_header(decoder, TRUE);
@@ -75,13 +83,15 @@ static heed_status read_guarded(struct jpeg_decompress_struct *decoder, byte_spa
         return read_pixels(decoder, file, image, error);
     if (decoder->err->msg_code == JERR_OUT_OF_MEMORY)
         return FAIL_MEMORY(error);
+    if (decoder->input_scan_number > MAX_SCANS)
+        return FAIL(error, HEED_BAD_INPUT, "past the limit of %d progressive scans", MAX_SCANS);
     char cause[JMSG_LENGTH_MAX];
     decoder->err->format_message((j_common_ptr)decoder, cause);
     return FAIL(error, HEED_BAD_INPUT, "cannot decode the JPEG: %s", cause);
 }
 
 heed_status decode_jpeg(byte_span file, stored_image *image, heed_error *error) {
-    jpeg_trap trap;
+    jpeg_trap trap = {.monitor = {on_progress}};
     struct jpeg_decompress_struct decoder = {.err = jpeg_std_error(&trap.manager)};
     trap.manager.error_exit = on_error;
     trap.manager.emit_message = on_message;

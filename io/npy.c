@@ -63,7 +63,9 @@ heed_status npy_open(arena *owner, const char *path, npy_array *array, heed_erro
     char header[MAX_HEADER];
     const size_t start = copy_header(file, header);
     if (start == 0 || !parse_shape(find_value(header, "'shape'"), &array->shape))
-        return FAIL(error, HEED_BAD_INPUT, "%s: not an NPY file, or its header is damaged", path);
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: not an NPY file, or its header is damaged or past the limit of 4 KiB",
+                    path);
     const char *type = find_value(header, "'descr'");
     if (!parse_type(type, array))
         return FAIL(error, HEED_BAD_INPUT,

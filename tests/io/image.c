@@ -75,7 +75,7 @@ Test(image, a_truncated_file_is_refused_rather_than_filled_in) {
 Test(image, unreadable_forms_are_named) {
     input_pixels *pixels = NEW(input_pixels, 1);
     ASSERT_FAILS(prepare((byte_span){(uint8_t *)"GIF89a", 6}, 0, pixels), HEED_BAD_INPUT,
-                 "not a JPEG or PNG");
+                 "not a JPEG or PNG image, but GIF");
     ASSERT_FAILS(prepare(map(shared_data("formats/precision12.jpg")), 0, pixels), HEED_BAD_INPUT,
                  "precision 12");
 }
@@ -87,4 +87,16 @@ Test(image, a_huge_size_is_refused_before_decoding) {
     memset(frame + 5, 0xF0, 4); /* height and width */
     ASSERT_FAILS(prepare((byte_span){copy, file.size}, 0, NEW(input_pixels, 1)), HEED_BAD_INPUT,
                  "megapixels");
+}
+
+Test(image, endless_progressive_scans_are_refused) {
+    const byte_span file = map(shared_data("formats/progressive_420.jpg"));
+    SCOPED_BUFFER(longer);
+    const uint8_t *first = memmem(file.data, file.size, "\xFF\xDA", 2);
+    const uint8_t *second = memmem(first, file.size - (size_t)(first - file.data), "\xFF\xC4", 2);
+    ASSERT_OK(buffer_append(&longer, file.data, (size_t)(first - file.data), &test_error));
+    for (size_t copy = 0; copy < 200; copy++)
+        ASSERT_OK(buffer_append(&longer, first, (size_t)(second - first), &test_error));
+    ASSERT_FAILS(prepare((byte_span){longer.data, longer.size}, 0, NEW(input_pixels, 1)),
+                 HEED_BAD_INPUT, "100 progressive scans");
 }

@@ -177,6 +177,16 @@ Test(samples, a_truncated_archive_is_never_a_short_success) {
         expect_refusal(inputs[i], "cannot read the archive");
 }
 
+Test(samples, input_past_a_limit_is_skipped_or_refused_unread) {
+    shell_ok(MAKE_IMAGE "image n01440764_a.jpg a; for n in 1 2 3 4 5 6 7 8 9; do "
+                        "tar cf $n.tar $(ls $((n - 1)).tar || ls n0*); done; truncate -s 600M n0*;"
+                        "tar cf - n0* | head -c 20000 | gzip >vast.tgz");
+    expect_listing("8.tar", (sample_rules){0}, "a0 ");
+    expect_refusal("9.tar", "nested more than 8 deep");
+    expect_listing("n01440764_a.jpg", (sample_rules){0}, "?0 ");
+    expect_refusal("vast.tgz", "limit of 256 MiB");
+}
+
 Test(samples, a_doubtful_class_is_refused_with_its_cause) {
     shell_ok(MAKE_IMAGE
              "image bare/a.jpg a; image unknown/n99999999_a.jpg a; mkdir nothing;"

@@ -12,6 +12,7 @@
 #include "io/samples.h"
 #include "io/settings.h"
 #include "io/table.h"
+#include "models/backbone/pixels.h"
 #include "models/dbm/store.h"
 #include "models/gain/results.h"
 #include "models/gain/task_sets.h"
@@ -221,6 +222,16 @@ static heed_status read_cache_index(arena *owner, const char *path, heed_error *
 
 /* Images */
 
+static heed_status read_model_config(arena *owner, const char *path, heed_error *error) {
+    const byte_span text = content_of(owner, path);
+    input_rule input = torch_input((crop_rule){INPUT_SIDE});
+    TRY(make_folders(path_format("%s-model", path).text, error));
+    put(path_format("%s-model/config.json", path).text, text.data, text.size);
+    TRY(input_follow_config(path_format("%s-model/weights", path).text, &input, error));
+    assert(input.crop.short_side >= INPUT_SIDE && input.crop.short_side <= 4 * INPUT_SIDE);
+    return HEED_OK;
+}
+
 static heed_status read_image(arena *owner, const char *path, heed_error *error) {
     enum { MAX_FUZZED_PIXELS = 1 << 16 };
     buffer *storage;
@@ -264,6 +275,7 @@ const parser PARSERS[] = {
     {"safetensors", read_safetensors},
     {"dbm", read_dbm},
     {"cache-index", read_cache_index},
+    {"model-config", read_model_config},
     {"image", read_image},
     {"archive", read_archive},
     {0},
