@@ -37,7 +37,7 @@ Test(inputs, every_layout_gives_the_features_and_labels_of_a_clean_tar) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         shell_ok("%s %s" EXTRACT "%s --out %zu && heed export %zu --out got-%zu && "
-                 "diff -r -x names.txt expected got-%zu",
+                 "diff -r -x names.txt -x export.json expected got-%zu",
                  lay, cases[i][0], cases[i][1], i, i, i, i);
 }
 

@@ -21,7 +21,7 @@ def main() -> None:
     generator = np.random.default_rng(0)
     drawings = [draw(generator) for _ in range(101)]
     end, number = time.monotonic() + float(sys.argv[1]), 0
-    with tarfile.open(fileobj=sys.stdout.buffer, mode="w|") as tar:
+    with open(sys.stdout.fileno(), "wb") as pipe, tarfile.open(fileobj=pipe, mode="w|") as tar:
         while time.monotonic() < end:
             content = drawings[number % len(drawings)] + b"%d" % number  # so none is recalled
             member = tarfile.TarInfo(f"n01440764_{number}.JPEG")
