@@ -5,6 +5,7 @@
 #include <math.h>
 #include <spawn.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -95,6 +96,15 @@ static int write_terminal(int script, const chart *figure, chart_format format) 
                    figure->height * POINTS_PER_INCH * SVG_ZOOM, 8 * SVG_ZOOM);
 }
 
+/* Cairo stamps the time into a PDF, so that no two would be the same. Spaces keep its offsets. */
+static void blank_date(char *pdf, size_t size) {
+    static const char KEY[] = "/CreationDate (";
+    char *start = memmem(pdf, size, KEY, strlen(KEY));
+    const char *end = start ? memchr(start, ')', size - (size_t)(start - pdf)) : NULL;
+    if (end)
+        memset(start, ' ', (size_t)(end + 1 - start));
+}
+
 heed_status chart_draw(chart *figure, chart_format format, buffer *image, heed_error *error) {
     if (fflush(figure->script) != 0 || ferror(figure->script))
         return FAIL_MEMORY(error);
@@ -108,7 +118,11 @@ heed_status chart_draw(chart *figure, chart_format format, buffer *image, heed_e
         lseek(script, 0, SEEK_SET) != 0)
         return FAIL_ERRNO(error, "gnuplot", "write its script");
     TRY(run_gnuplot(streams, error));
-    return read_back(streams[STDOUT_FILENO], image, error);
+    const size_t start = image->size;
+    TRY(read_back(streams[STDOUT_FILENO], image, error));
+    if (format == CHART_PDF)
+        blank_date((char *)image->data + start, image->size - start);
+    return HEED_OK;
 }
 
 heed_status chart_save(chart *figure, const char *stem, heed_error *error) {

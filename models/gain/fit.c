@@ -135,10 +135,8 @@ static void shuffle(const fitter *fit, fit_side *side, const char *purpose) {
 /* Each step takes the next whole batch of the other classes, and starts again if they run out. */
 static example_list batch_of_others(const fitter *fit) {
     const size_t batch = fit->plan->protocol.batch, total = fit->others.examples.training.count;
-    if (total <= batch)
-        return (example_list){fit->others.shuffled, total};
-    const size_t step = fit->tally->position / batch;
-    return (example_list){fit->others.shuffled + step % (total / batch) * batch, batch};
+    const size_t step = fit->tally->position / batch, batches = max_size(total / batch, 1);
+    return (example_list){fit->others.shuffled + step % batches * batch, min_size(batch, total)};
 }
 
 static heed_status train_epoch(fitter *fit, heed_error *error) {

@@ -174,7 +174,8 @@ static void plan_cells(const planner *work, heed_stage_plan plan[HEED_STUDY_STAG
                      0.1 * MEBIBYTE * work->sets);
     }
     const heed_protocol *protocol = &work->study->cells->train.protocol;
-    const file_path more = path_format(baselines > 0 ? ", %.0f baselines" : "", baselines);
+    const file_path more =
+        baselines > 0 ? path_format(", %.0f baselines", baselines) : (file_path){""};
     if (plan[TRAIN_STAGE].needed)
         snprintf(plan[TRAIN_STAGE].work, sizeof plan->work, "%.0f sets%.20s, %s%.0f epochs each",
                  sets, more.text, protocol->holdout > 0 ? "assuming " : "",
