@@ -3,7 +3,9 @@
 heed_status heed_ranks_assist(const heed_runtime *runtime, heed_error *error) {
     static assist_function *const FUNCTIONS[SHARED_STAGE_COUNT] = {
         [SHARE_EXTRACTION] = assist_extraction,
-[SHARE_DBM_MODELS] = assist_dbm_models,
+        [SHARE_TRAINING] = assist_training,
+        [SHARE_SCORING] = assist_scoring,
+        [SHARE_DBM_MODELS] = assist_dbm_models,
     };
     if (rank_leads(runtime))
         return FAIL(error, HEED_BAD_ARGUMENT, "the first rank leads, and does not assist");

@@ -5,10 +5,16 @@
 
 #include "engine/ranks.h"
 
-enum { SHARE_EXTRACTION = NO_MORE_STAGES + 1, SHARE_DBM_MODELS, SHARED_STAGE_COUNT };
+enum {
+    SHARE_EXTRACTION = NO_MORE_STAGES + 1,
+    SHARE_TRAINING,
+    SHARE_SCORING,
+    SHARE_DBM_MODELS,
+    SHARED_STAGE_COUNT
+};
 
 typedef heed_status assist_function(const heed_runtime *runtime, heed_error *error);
 
-assist_function assist_extraction, assist_dbm_models;
+assist_function assist_extraction, assist_training, assist_scoring, assist_dbm_models;
 
 #endif

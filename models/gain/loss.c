@@ -34,6 +34,7 @@ double gain_loss(const network_head *head, head_pass *pass, const feature_cache 
     for (size_t first = 0; first < examples.count; first += HEAD_BATCH) {
         const uint32_t *batch = examples.at + first;
         const size_t count = min_size(HEAD_BATCH, examples.count - first);
+        cache_prefetch(cache, batch, count); /* all at once, if the cache is larger than memory */
         sparse_vector features[HEAD_BATCH];
         for (size_t row = 0; row < count; row++)
             features[row] = cache_features(cache, batch[row]);

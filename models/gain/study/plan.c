@@ -1,13 +1,15 @@
 /* heed_study_plan: what is left of a study, and what it will cost. */
 #include "engine/jobs.h"
+#include "engine/ranks.h"
 #include "models/gain/gain_shape.h"
 #include "models/gain/search.h"
-#include "models/gain/study/probe.h"
+#include "models/gain/study/costs.h"
 #include "models/gain/study/study.h"
 
 #include <heed/study.h>
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { DESIGN_STAGE = DATA_ROLES, TRAIN_STAGE, EVALUATE_STAGE, REPORT_STAGE };
 
@@ -24,7 +26,8 @@ typedef struct {
     data_size sizes[DATA_ROLES];
     double sets, set_classes; /* how many there are, and the sum of their sizes */
     machine_rates *rates;     /* (places) */
-    double threads;
+    buffer *set_sizes;        /* of double, the largest first */
+    cluster_size cluster;
 } planner;
 
 static heed_status size_data(planner *work, size_t role, heed_error *error) {
@@ -38,9 +41,20 @@ static heed_status size_data(planner *work, size_t role, heed_error *error) {
     return HEED_OK;
 }
 
-static void add_group(planner *work, group_layout layout) {
-    for (size_t i = 0; i < layout.count; i++, work->sets++)
-        work->set_classes += (double)layout.sizes[i];
+static heed_status add_set(planner *work, size_t size, heed_error *error) {
+    work->sets++;
+    work->set_classes += (double)size;
+    return buffer_append(work->set_sizes, &(double){(double)size}, sizeof(double), error);
+}
+
+static heed_status add_group(planner *work, group_layout layout, heed_error *error) {
+    for (size_t i = 0; i < layout.count; i++)
+        TRY(add_set(work, layout.sizes[i], error));
+    return HEED_OK;
+}
+
+static int compare_largest_first(const void *a, const void *b) {
+    return COMPARE(*(const double *)b, *(const double *)a);
 }
 
 static heed_status size_sets(planner *work, heed_error *error) {
@@ -49,16 +63,18 @@ static heed_status size_sets(planner *work, heed_error *error) {
     set_list given = {0};
     if (design->sets_count > 0)
         TRY(sets_read(&scratch, design->sets, design->sets_count, &given, error));
-    for (size_t i = 0; i < given.count; i++, work->sets++)
-        work->set_classes += (double)set_size(&given.sets[i]);
+    for (size_t i = 0; i < given.count; i++)
+        TRY(add_set(work, set_size(&given.sets[i]), error));
 
     const double classes =
         fmin(work->sizes[TRAINING_DATA].classes, work->sizes[VALIDATION_DATA].classes);
     if (design->kind == HEED_COVARYING)
-        add_group(work, covarying_layout((size_t)classes));
+        TRY(add_group(work, covarying_layout((size_t)classes), error));
     else if (given.count == 0)
         for (heed_property varied = 0; varied < HEED_PROPERTY_COUNT; varied++)
-            add_group(work, layout_of_group(varied, (size_t)classes));
+            TRY(add_group(work, layout_of_group(varied, (size_t)classes), error));
+    if (work->sets > 0)
+        qsort(work->set_sizes->data, (size_t)work->sets, sizeof(double), compare_largest_first);
     return HEED_OK;
 }
 
@@ -67,7 +83,7 @@ static void add_cost(const planner *work, heed_stage_plan *stage, double seconds
     stage->needed = true;
     stage->seconds += seconds;
     stage->memory_bytes =
-        fmax(stage->memory_bytes, memory.fixed + memory.per_thread * work->threads);
+        fmax(stage->memory_bytes, memory.fixed + memory.per_thread * (double)work->cluster.cores);
     stage->disk_bytes += disk_bytes;
 }
 
@@ -79,7 +95,7 @@ static void plan_extraction(const planner *work, size_t role, heed_stage_plan *s
         const machine_rates *rates = &work->rates[place];
         if (work->state.data[place][role])
             continue;
-        add_cost(work, stage, rates->trunk_seconds + images / rates->extracted, rates->extracting,
+        add_cost(work, stage, cost_of_extraction(rates, images, work->cluster), rates->extracting,
                  images * rates->bytes_per_image);
         largest = fmax(largest, images * rates->bytes_per_image);
         places++;
@@ -97,8 +113,7 @@ static void plan_design(const planner *work, heed_stage_plan *stage) {
     const double search_seconds = work->study->design.sets_count ? 0 : 0.03 * work->sets;
     snprintf(stage->work, sizeof stage->work, "%.0f sets", work->sets);
     add_cost(work, stage,
-             work->rates->head_seconds / 2 + (train.images + val.images) / work->rates->scored +
-                 search_seconds,
+             cost_of_design(work->rates, train.images, val.images, work->cluster) + search_seconds,
              work->rates->training, train.classes * train.classes * sizeof(float));
 }
 
@@ -125,22 +140,43 @@ static double expected_epochs(const heed_protocol *protocol) {
     return fmin((double)protocol->epochs, protocol->holdout > 0 ? TYPICAL_EPOCHS : INFINITY);
 }
 
-static void plan_training(const planner *work, const study_cell *cell, pending_work fits,
-                          heed_stage_plan *stage) {
+/* The examples of each fit, in the order of their start. Those that are left of the sets are taken
+ * to be like the largest ones, and an offset's one pass to be half a step. */
+static size_t list_fits(const planner *work, const heed_protocol *protocol, pending_work fits,
+                        double *examples) {
+    const double sides = protocol->intensity < 1 ? 2 : 1, epochs = expected_epochs(protocol);
+    const double *sizes = work->set_sizes->data;
+    const size_t sets = min_size(fits.count[HEED_ATTENDED], (size_t)work->sets);
+    double classes = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < sets; i++)
+        classes += sizes[i];
+    examples[count++] = epochs * (double)fits.examples[HEED_ALL_CLASSES];
+    for (size_t i = 0; i < sets; i++)
+        examples[count++] =
+            epochs * sides * (double)fits.examples[HEED_ATTENDED] * sizes[i] / classes;
+    for (size_t i = 0; i < fits.count[HEED_OFFSET]; i++)
+        examples[count++] =
+            sides * (double)fits.examples[HEED_OFFSET] / (double)(2 * fits.count[HEED_OFFSET]);
+    return count;
+}
+
+static heed_status plan_training(const planner *work, const study_cell *cell, pending_work fits,
+                                 heed_stage_plan *stage, heed_error *error) {
+    SCOPED_ARENA(scratch);
     const heed_protocol *protocol = &cell->train.protocol;
     const machine_rates *rates = &work->rates[cell->place];
-    const double sides = protocol->intensity < 1 ? 2 : 1, epochs = expected_epochs(protocol);
-    const double examples =
-        sides * (double)fits.examples[HEED_ATTENDED] + (double)fits.examples[HEED_ALL_CLASSES];
-    const double held = protocol->holdout / (1 - protocol->holdout); /* for each one trained on */
+    double seconds, *examples = ARENA_NEW(&scratch, double,
+                                          1 + fits.count[HEED_ATTENDED] + fits.count[HEED_OFFSET]);
+    TRY(arena_check(&scratch, error));
+    TRY(cost_of_training(rates, examples, list_fits(work, protocol, fits, examples),
+                         protocol->holdout, work->cluster, &seconds, error));
     const array_shape gain =
         parameter_shape(protocol->shape, work->study->places[cell->place].shape);
-    add_cost(work, stage,
-             rates->head_seconds + sides * (double)fits.examples[HEED_OFFSET] / rates->scored +
-                 epochs * examples * (1 / rates->trained + held / rates->scored),
-             rates->training,
+    add_cost(work, stage, seconds, rates->training,
              (double)(fits.count[HEED_ATTENDED] + fits.count[HEED_ALL_CLASSES]) *
-                 ((double)shape_count(gain) * sizeof(float) + 32 * epochs));
+                 ((double)shape_count(gain) * sizeof(float) + 32 * expected_epochs(protocol)));
+    return HEED_OK;
 }
 
 /* The base network and the offsets share a pass, and all sets share the gain for all classes. */
@@ -149,7 +185,8 @@ static double count_passes(pending_work work) {
            (work.count[HEED_BASE] + work.count[HEED_OFFSET] > 0);
 }
 
-static void plan_cells(const planner *work, heed_stage_plan plan[HEED_STUDY_STAGES]) {
+static heed_status plan_cells(const planner *work, heed_stage_plan plan[HEED_STUDY_STAGES],
+                              heed_error *error) {
     const data_size val = work->sizes[VALIDATION_DATA];
     double sets = 0, baselines = 0, all_passes = 0;
     for (size_t i = 0; i < work->study->cell_count; i++) {
@@ -158,7 +195,7 @@ static void plan_cells(const planner *work, heed_stage_plan plan[HEED_STUDY_STAG
         const machine_rates *rates = &work->rates[cell->place];
         pending_work fits = fits_of(work, cell, state);
         if (!state->gains)
-            plan_training(work, cell, fits, &plan[TRAIN_STAGE]);
+            TRY(plan_training(work, cell, fits, &plan[TRAIN_STAGE], error));
         sets += (double)fits.count[HEED_ATTENDED];
         baselines += (double)(fits.count[HEED_ALL_CLASSES] + fits.count[HEED_OFFSET]);
 
@@ -166,11 +203,12 @@ static void plan_cells(const planner *work, heed_stage_plan plan[HEED_STUDY_STAG
         const double passes = count_passes(state->gains ? state->scoring : fits);
         if (!state->scores)
             add_cost(work, &plan[EVALUATE_STAGE],
-                     rates->head_seconds / 2 + passes * val.images / rates->scored, rates->training,
+                     cost_of_evaluation(rates, passes, val.images, work->cluster), rates->training,
                      work->sets * (60 * val.classes + 48e3));
         all_passes += passes;
         if (!state->report)
-            add_cost(work, &plan[REPORT_STAGE], 0.3 + 0.04 * work->sets / work->threads, REPORTING,
+            add_cost(work, &plan[REPORT_STAGE],
+                     0.3 + 0.04 * work->sets / (double)work->cluster.cores, REPORTING,
                      0.1 * MEBIBYTE * work->sets);
     }
     const heed_protocol *protocol = &work->study->cells->train.protocol;
@@ -183,6 +221,7 @@ static void plan_cells(const planner *work, heed_stage_plan plan[HEED_STUDY_STAG
     if (plan[EVALUATE_STAGE].needed)
         snprintf(plan[EVALUATE_STAGE].work, sizeof plan->work, "%.0f passes over %.0f images",
                  all_passes, val.images);
+    return HEED_OK;
 }
 
 static heed_status probe_places(arena *owner, planner *work, const heed_runtime *runtime,
@@ -192,9 +231,16 @@ static heed_status probe_places(arena *owner, planner *work, const heed_runtime 
     TRY(arena_check(owner, error));
     for (size_t i = 0; i < study->cell_count; i++) {
         const size_t place = study->cells[i].place;
-        if (!work->state.cells[i].scores && work->rates[place].scored == 0)
-            TRY(probe_rates(&study->places[place].data[TRAINING_DATA], runtime, &work->rates[place],
-                            error));
+        machine_rates *rates = &work->rates[place];
+        if (work->state.cells[i].scores || rates->head_seconds > 0)
+            continue;
+        TRY(probe_rates(&study->places[place].data[TRAINING_DATA], 1, runtime, rates, error));
+        /* The memory's bandwidth is not known, but what it does to a busy machine has been seen. */
+        for (step_kind kind = 0; kind < STEP_KINDS; kind++) {
+            const step_profile alone = rates->steps[kind];
+            rates->steps[kind] = (step_profile){0};
+            profile_add(&rates->steps[kind], &alone, fmax(1, rates->crowding[kind]));
+        }
     }
     return HEED_OK;
 }
@@ -205,7 +251,9 @@ heed_status heed_study_plan(const char *settings, heed_stage_plan plan[HEED_STUD
                                                          "train",         "evaluate",    "report"};
     SCOPED_ARENA(scratch);
     gain_study study;
-    planner work = {.study = &study, .threads = team_size(runtime)};
+    planner work = {.study = &study,
+                    .cluster = {rank_count(runtime), (size_t)team_size(runtime), INFINITY}};
+    TRY(buffer_create(&scratch, &work.set_sizes, error));
     TRY(study_read(&scratch, settings, runtime, &study, error));
     TRY(study_walk(&scratch, &study, FOLDER_PREVIEW, runtime, &work.state, error));
     TRY(size_data(&work, TRAINING_DATA, error));
@@ -219,7 +267,7 @@ heed_status heed_study_plan(const char *settings, heed_stage_plan plan[HEED_STUD
     plan_extraction(&work, VALIDATION_DATA, &plan[VALIDATION_DATA]);
     if (!work.state.design)
         plan_design(&work, &plan[DESIGN_STAGE]);
-    plan_cells(&work, plan);
+    TRY(plan_cells(&work, plan, error));
     if (!work.state.report) {
         add_cost(&work, &plan[REPORT_STAGE], 0, REPORTING, 0);
         snprintf(plan[REPORT_STAGE].work, sizeof plan->work,

@@ -1,10 +1,12 @@
 #include "models/gain/study/probe.h"
 
 #include "engine/jobs.h"
+#include "engine/trace.h"
 #include "io/inputs.h"
 #include "io/samples.h"
 #include "models/backbone/trunk.h"
 #include "models/gain/loss.h"
+#include "models/gain/study/traffic.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -62,6 +64,9 @@ heed_status probe_size(const heed_extract_options *data, data_size *size, heed_e
 
 typedef struct {
     const heed_extract_options *data;
+    heed_runtime runtime; /* the trunk and the head keep this, so its callback can be changed */
+    size_t rounds;
+    step_kind kind;
     buffer *files; /* (TRUNK_BATCH): the first images, repeated if there are too few */
     network_trunk trunk;
     trunk_workspace *workspaces;
@@ -71,7 +76,7 @@ typedef struct {
     feature_cache batch; /* a cache in memory: those images, repeated to fill a batch */
     uint32_t examples[HEAD_BATCH];
     size_t rows;
-    float *gradients; /* (lanes, z's shape); NULL for the forward pass alone */
+    float *gradients; /* (lanes, z's shape) */
 } prober;
 
 static heed_status take_files(prober *probe, heed_error *error) {
@@ -94,6 +99,7 @@ static heed_status take_files(prober *probe, heed_error *error) {
 static heed_status extract_once(void *state, size_t job, size_t lane, heed_error *error) {
     (void)lane, (void)error;
     prober *probe = state;
+    SCOPED_SPAN(&probe->runtime, "extract");
     trunk_workspace *workspace = &probe->workspaces[job];
     for (size_t i = 0; i < TRUNK_BATCH; i++) {
         heed_error ignored; /* an undecodable image stays black, which takes as long */
@@ -109,21 +115,74 @@ static heed_status extract_once(void *state, size_t job, size_t lane, heed_error
 static heed_status step_once(void *state, size_t job, size_t lane, heed_error *error) {
     (void)lane, (void)error;
     prober *probe = state;
-    gain_loss(&probe->head, &probe->passes[job], &probe->batch,
-              (example_list){probe->examples, probe->rows}, NULL,
-              probe->gradients ? probe->gradients + job * shape_count(probe->batch.shape) : NULL);
+    const example_list examples = {probe->examples, probe->rows};
+    float *gradient = probe->gradients + job * shape_count(probe->batch.shape);
+    if (probe->kind != SCORING) {
+        gain_loss(&probe->head, &probe->passes[job], &probe->batch, examples, NULL,
+                  probe->kind == TRAINING ? gradient : NULL);
+        return HEED_OK;
+    }
+    sparse_vector features[HEAD_BATCH];
+    for (size_t i = 0; i < examples.count / 2; i++)
+        features[i] = cache_features(&probe->batch, examples.at[i]);
+    head_forward(&probe->head, &probe->passes[job],
+                 (head_batch){features, examples.count / 2, .two_gains = true});
     return HEED_OK;
 }
 
-/* Times a job on every thread, after a first round that brings the memory in. */
-static heed_status measure(prober *probe, job_function *job, size_t items,
-                           const heed_runtime *runtime, double *rate, heed_error *error) {
-    const size_t threads = (size_t)team_size(runtime);
-    TRY(jobs_run(runtime, threads, job, probe, error));
-    const double start = omp_get_wtime();
-    TRY(jobs_run(runtime, threads, job, probe, error));
-    *rate = (double)(threads * items) / (omp_get_wtime() - start);
+typedef struct {
+    step_profile alone;
+    double crowded; /* seconds */
+} trial;
+
+static heed_status run_trial(prober *probe, job_function *job, trial *result, heed_error *error) {
+    const heed_runtime crowd = probe->runtime;
+    double start = omp_get_wtime();
+    TRY(jobs_run(&crowd, (size_t)crowd.threads, job, probe, error));
+    result->crowded = omp_get_wtime() - start;
+
+    probe->runtime =
+        (heed_runtime){1, crowd.isa, .on_span = profile_record, .user = &result->alone};
+    start = omp_get_wtime();
+    TRY(jobs_run(&probe->runtime, 1, job, probe, error));
+    profile_close(&result->alone, omp_get_wtime() - start);
+    probe->runtime = crowd;
     return HEED_OK;
+}
+
+static int compare_crowded(const void *a, const void *b) {
+    return COMPARE(((const trial *)a)->crowded, ((const trial *)b)->crowded);
+}
+
+static int compare_alone(const void *a, const void *b) {
+    return COMPARE(profile_seconds(&((const trial *)a)->alone, 1),
+                   profile_seconds(&((const trial *)b)->alone, 1));
+}
+
+static heed_status measure(prober *probe, step_kind kind, machine_rates *rates, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    job_function *job = kind == EXTRACTING ? extract_once : step_once;
+    trial *trials = ARENA_NEW(&scratch, trial, probe->rounds), *middle = trials + probe->rounds / 2;
+    TRY(arena_check(&scratch, error));
+    probe->kind = kind;
+    if (kind == EXTRACTING || kind == TRAINING) /* the first of each, which brings the memory in */
+        TRY(jobs_run(&probe->runtime, (size_t)probe->runtime.threads, job, probe, error));
+    for (size_t round = 0; round < probe->rounds; round++)
+        TRY(run_trial(probe, job, &trials[round], error));
+    qsort(trials, probe->rounds, sizeof *trials, compare_alone);
+    rates->steps[kind] = middle->alone;
+    qsort(trials, probe->rounds, sizeof *trials, compare_crowded);
+    rates->crowding[kind] = middle->crowded / profile_seconds(&rates->steps[kind], 1);
+    return HEED_OK;
+}
+
+/* From the rows that were run to a whole batch. */
+static void scale_to_batch(const prober *probe, step_profile *step) {
+    for (step_phase *phase = step->phases; phase < step->phases + step->count; phase++) {
+        phase->seconds *= (double)HEAD_BATCH / (double)probe->rows;
+        if (phase->tasks > 1)
+            phase->tasks = divide_up(phase->tasks * HEAD_BATCH, probe->rows);
+    }
 }
 
 static heed_status keep_features(arena *owner, prober *probe, heed_error *error) {
@@ -164,25 +223,26 @@ static heed_status measure_threads(const heed_runtime *runtime, memory_use *use,
 }
 
 static heed_status probe_trunk(arena *owner, prober *probe, const weights_file *weights,
-                               const heed_runtime *runtime, machine_rates *rates,
-                               heed_error *error) {
+                               machine_rates *rates, heed_error *error) {
     SCOPED_ARENA(scratch);
+    const heed_runtime *runtime = &probe->runtime;
     const double start = omp_get_wtime();
     TRY(trunk_load(&scratch, weights, runtime, &probe->trunk, error));
     rates->trunk_seconds = omp_get_wtime() - start;
     TRY(resident_bytes(&rates->extracting.fixed, error));
     TRY(trunk_workspaces(&scratch, &probe->trunk, (size_t)team_size(runtime), &probe->workspaces,
                          error));
-    TRY(measure(probe, extract_once, TRUNK_BATCH, runtime, &rates->extracted, error));
+    TRY(measure(probe, EXTRACTING, rates, error));
+    rates->steps[EXTRACTING].bytes = stack_traffic(&probe->trunk.stack);
     TRY(keep_features(owner, probe, error));
     rates->bytes_per_image = (double)probe->batch.features.size / TRUNK_BATCH;
     return measure_threads(runtime, &rates->extracting, error);
 }
 
-static heed_status probe_head(prober *probe, const weights_file *weights,
-                              const heed_runtime *runtime, machine_rates *rates,
+static heed_status probe_head(prober *probe, const weights_file *weights, machine_rates *rates,
                               heed_error *error) {
     SCOPED_ARENA(scratch);
+    const heed_runtime *runtime = &probe->runtime;
     const size_t threads = (size_t)team_size(runtime), size = shape_count(probe->batch.shape);
     const double start = omp_get_wtime();
     TRY(head_load(&scratch, weights, HEAD_TRAINABLE, runtime, &probe->head, error));
@@ -191,10 +251,15 @@ static heed_status probe_head(prober *probe, const weights_file *weights,
     /* Through convolutions a whole batch would take many seconds, and a part goes as fast. */
     probe->rows = head_has_stages(&probe->head) ? 3 * STACK_BATCH : HEAD_BATCH;
     TRY(head_passes(&scratch, &probe->head, threads, &probe->passes, error));
-    TRY(measure(probe, step_once, probe->rows, runtime, &rates->scored, error));
     probe->gradients = ARENA_NEW(&scratch, float, threads *size);
     TRY(arena_check(&scratch, error));
-    TRY(measure(probe, step_once, probe->rows, runtime, &rates->trained, error));
+    for (step_kind kind = TRAINING; kind > EXTRACTING; kind--) {
+        TRY(measure(probe, kind, rates, error));
+        scale_to_batch(probe, &rates->steps[kind]);
+        rates->steps[kind].bytes =
+            (kind == TRAINING ? 2 : 1) *
+            (head_traffic(&probe->head) + HEAD_BATCH * rates->bytes_per_image);
+    }
     TRY(measure_threads(runtime, &rates->training, error));
     const size_t row_bytes =
         probe->head.stack.mark_words * sizeof(uint64_t) + size * sizeof(float) / STACK_BATCH;
@@ -202,14 +267,18 @@ static heed_status probe_head(prober *probe, const weights_file *weights,
     return HEED_OK;
 }
 
-heed_status probe_rates(const heed_extract_options *data, const heed_runtime *runtime,
-                        machine_rates *rates, heed_error *error) {
+heed_status probe_rates(const heed_extract_options *data, size_t rounds,
+                        const heed_runtime *runtime, machine_rates *rates, heed_error *error) {
     SCOPED_ARENA(scratch);
-    prober probe = {.data = data};
+    /* More threads than cores stand for another machine, which is forecast from this one's cores.
+     */
+    const int cores =
+        (int)min_size((size_t)team_size(runtime), (size_t)team_size(&(heed_runtime){0}));
+    prober probe = {data, {cores, runtime->isa}, rounds};
     weights_file weights;
     TRY(buffers_create(&scratch, TRUNK_BATCH, &probe.files, error));
     TRY(take_files(&probe, error));
     TRY(weights_open_at(&scratch, data->model, data->place, runtime, &weights, error));
-    TRY(probe_trunk(&scratch, &probe, &weights, runtime, rates, error));
-    return probe_head(&probe, &weights, runtime, rates, error);
+    TRY(probe_trunk(&scratch, &probe, &weights, rates, error));
+    return probe_head(&probe, &weights, rates, error);
 }

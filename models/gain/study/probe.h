@@ -3,6 +3,7 @@
 #define HEED_MODELS_GAIN_STUDY_PROBE_H
 
 #include "engine/arena.h"
+#include "engine/forecast.h"
 
 #include <heed/cache.h>
 
@@ -18,16 +19,19 @@ typedef struct {
     double fixed, per_thread; /* in bytes */
 } memory_use;
 
-/* Rates are for the whole team. */
+/* TRUNK_BATCH images extracted; or HEAD_BATCH rows forward, under two gains, or trained on. */
+typedef enum { EXTRACTING, FORWARD, SCORING, TRAINING, STEP_KINDS } step_kind;
+
 typedef struct {
-    double extracted, scored, trained;  /* images or examples a second */
+    step_profile steps[STEP_KINDS];     /* on one core, with the others idle */
+    double crowding[STEP_KINDS];        /* how many times longer each takes with all of them busy */
     double trunk_seconds, head_seconds; /* to load the weights */
     double bytes_per_image;             /* in a cache */
     memory_use extracting, training;    /* scoring takes less than the second */
 } machine_rates;
 
-/* Runs the first few images through the real trunk and head, on every thread at once. */
-heed_status probe_rates(const heed_extract_options *data, const heed_runtime *runtime,
-                        machine_rates *rates, heed_error *error);
+/* Runs the first few images through the real trunk and head, and keeps the middle of `rounds`. */
+heed_status probe_rates(const heed_extract_options *data, size_t rounds,
+                        const heed_runtime *runtime, machine_rates *rates, heed_error *error);
 
 #endif
