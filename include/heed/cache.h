@@ -4,6 +4,8 @@
 
 #include <heed/runtime.h>
 
+HEED_BEGIN_C
+
 typedef enum {
     HEED_RESIZE_CROP =
         0, /* the model's own: the short side to 256 (ResNets: 235), then the central 224 */
@@ -11,7 +13,8 @@ typedef enum {
 } heed_resize;
 
 /* "crop", "squash", and then NULL. */
-extern const char *const HEED_RESIZE_NAMES[];
+extern const char *const heed_resize_names[];
+#define HEED_RESIZE_NAMES heed_resize_names
 
 /* Zero gives each optional field its default. */
 typedef struct {
@@ -44,5 +47,7 @@ heed_status heed_cache_verify(const char *path, heed_error *error);
  * the folder `out`, ordered by class and then by name. */
 heed_status heed_cache_export(const char *path, const char *out, const heed_runtime *runtime,
                               heed_error *error);
+
+HEED_END_C
 
 #endif

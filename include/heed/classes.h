@@ -2,7 +2,11 @@
 #ifndef HEED_CLASSES_H
 #define HEED_CLASSES_H
 
+#include <heed/linkage.h>
+
 #include <stddef.h>
+
+HEED_BEGIN_C
 
 enum { HEED_CLASS_COUNT = 1000 };
 
@@ -11,5 +15,7 @@ const char *heed_class_id(size_t label);
 
 /* Such as "tench, Tinca tinca". */
 const char *heed_class_names(size_t label);
+
+HEED_END_C
 
 #endif

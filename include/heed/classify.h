@@ -5,6 +5,8 @@
 #include <heed/cache.h>
 #include <heed/classes.h>
 
+HEED_BEGIN_C
+
 /* Zero gives each optional field its default. */
 typedef struct {
     const char *const *images; /* JPEG or PNG files */
@@ -18,5 +20,7 @@ typedef struct {
 /* Fills the caller's `probabilities`, of shape (image_count, HEED_CLASS_COUNT). */
 heed_status heed_classify(const heed_classify_options *options, float *probabilities,
                           const heed_runtime *runtime, heed_error *error);
+
+HEED_END_C
 
 #endif

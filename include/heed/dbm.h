@@ -11,6 +11,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+HEED_BEGIN_C
+
 enum { HEED_DBM_MAX_LAYERS = 16, HEED_DBM_MAX_CHECKPOINTS = 16 };
 
 /* Stands for a number that follows from the data set or the model. */
@@ -110,7 +112,8 @@ typedef struct {
 /* A unit's state is either drawn, or is its probability of being on. */
 typedef enum { HEED_DBM_GIBBS, HEED_DBM_MEAN_FIELD } heed_dbm_inference;
 
-extern const char *const HEED_DBM_INFERENCE_NAMES[]; /* ends with NULL */
+extern const char *const heed_dbm_inference_names[]; /* ends with NULL */
+#define HEED_DBM_INFERENCE_NAMES heed_dbm_inference_names
 
 /* A run of the model on clamped images, and the cycles at which to look. 0 is the sweep. */
 typedef struct {
@@ -153,7 +156,8 @@ void heed_dbm_write_scores(FILE *stream, const heed_dbm_scores *scores, size_t c
 
 typedef enum { HEED_DBM_OVER_ZETA, HEED_DBM_OVER_CLUTTER } heed_dbm_axis;
 
-extern const char *const HEED_DBM_AXIS_NAMES[]; /* ends with NULL */
+extern const char *const heed_dbm_axis_names[]; /* ends with NULL */
+#define HEED_DBM_AXIS_NAMES heed_dbm_axis_names
 
 enum { HEED_DBM_MAX_SWEEP_VALUES = 64 };
 
@@ -258,5 +262,7 @@ heed_dbm_study heed_dbm_study_demo(const char *out);
  * is done, and refuses a folder that other settings made. */
 heed_status heed_dbm_run_study(const heed_dbm_study *study, const heed_runtime *runtime,
                                heed_error *error);
+
+HEED_END_C
 
 #endif

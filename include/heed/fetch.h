@@ -5,6 +5,8 @@
 
 #include <heed/runtime.h>
 
+HEED_BEGIN_C
+
 #define HEED_MODEL_NAMES "vgg16, vgg16-keras, vgg19, resnet18, resnet50"
 
 typedef struct {
@@ -15,5 +17,7 @@ typedef struct {
  * path. The names are HEED_MODEL_NAMES, imagenette, and mnist, which is a folder of IDX files. */
 heed_status heed_fetch(const char *name, heed_path *path, const heed_runtime *runtime,
                        heed_error *error);
+
+HEED_END_C
 
 #endif

@@ -10,10 +10,13 @@
 
 #include <stdint.h>
 
+HEED_BEGIN_C
+
 typedef enum { HEED_DIFFICULTY, HEED_SIZE, HEED_SIMILARITY, HEED_PROPERTY_COUNT } heed_property;
 
 /* "difficulty", "size" and "similarity", which also name the groups that vary them. */
-extern const char *const HEED_PROPERTY_NAMES[HEED_PROPERTY_COUNT];
+extern const char *const heed_property_names[HEED_PROPERTY_COUNT];
+#define HEED_PROPERTY_NAMES heed_property_names
 
 enum { HEED_NAME_SIZE = 128 }; /* of a set's or a group's name, with its NUL */
 
@@ -21,7 +24,8 @@ enum { HEED_NAME_SIZE = 128 }; /* of a set's or a group's name, with its NUL */
 typedef enum { HEED_SEPARATE = 0, HEED_COVARYING } heed_design_kind;
 
 /* "separate", "covarying", and then NULL. */
-extern const char *const HEED_DESIGN_NAMES[];
+extern const char *const heed_design_names[];
+#define HEED_DESIGN_NAMES heed_design_names
 
 typedef struct {
     const char *train, *val; /* feature caches */
@@ -51,7 +55,8 @@ heed_status heed_design(const heed_design_options *options,
 typedef enum { HEED_GAIN_FULL = 0, HEED_GAIN_CHANNEL, HEED_GAIN_POSITION } heed_gain_shape;
 
 /* "full", "channel", "position", and then NULL. */
-extern const char *const HEED_GAIN_SHAPE_NAMES[];
+extern const char *const heed_gain_shape_names[];
+#define HEED_GAIN_SHAPE_NAMES heed_gain_shape_names
 
 typedef struct {
     size_t epochs; /* at most */
@@ -78,7 +83,8 @@ typedef enum {
 } heed_baselines;
 
 /* "none", "all-classes", "offset", "both", and then NULL. */
-extern const char *const HEED_BASELINES_NAMES[];
+extern const char *const heed_baselines_names[];
+#define HEED_BASELINES_NAMES heed_baselines_names
 
 typedef struct {
     const char *train;       /* a feature cache */
@@ -144,5 +150,7 @@ typedef struct {
 /* The caller frees *results. */
 heed_status heed_read_results(const char *path, heed_result **results, size_t *count,
                               heed_error *error);
+
+HEED_END_C
 
 #endif

@@ -9,6 +9,8 @@
 
 #include <heed/runtime.h>
 
+HEED_BEGIN_C
+
 /* Starts MPI and sets runtime->ranks, if a launcher started this process; else this is rank 0 of
  * one. Ranks that share cores divide them, unless runtime->threads is set. Fails if the ranks
  * differ in `purpose`, such as their command line, or in their version or kernels. */
@@ -21,5 +23,7 @@ heed_status heed_ranks_assist(const heed_runtime *runtime, heed_error *error);
 /* Frees runtime->ranks. After a failure, the process should then exit with a status other than 0,
  * which makes the launcher end the other ranks. */
 void heed_ranks_leave(heed_runtime *runtime);
+
+HEED_END_C
 
 #endif

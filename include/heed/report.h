@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+HEED_BEGIN_C
+
 typedef struct {
     const char *results; /* results.csv; the page also shows what its run holds, if that is there */
     const char *out;     /* a folder */
@@ -19,5 +21,7 @@ typedef struct {
  * the PATH. */
 heed_status heed_report(const heed_report_options *options, const heed_runtime *runtime,
                         heed_error *error);
+
+HEED_END_C
 
 #endif

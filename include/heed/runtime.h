@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+HEED_BEGIN_C
+
 #define HEED_VERSION "0.1.0"
 
 /* Results agree bit for bit within one instruction set, and to rounding across them. */
@@ -54,5 +56,7 @@ typedef struct {
 
 /* Names the kernels that `isa` selects, in static strings. Fails if this CPU cannot run them. */
 heed_status heed_describe_kernels(heed_isa isa, heed_kernel_info *info, heed_error *error);
+
+HEED_END_C
 
 #endif

@@ -2,6 +2,8 @@
 #ifndef HEED_STATUS_H
 #define HEED_STATUS_H
 
+#include <heed/linkage.h>
+
 typedef enum {
     HEED_OK = 0,
     HEED_BAD_ARGUMENT, /* an option is missing or out of range */

@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+HEED_BEGIN_C
+
 typedef struct {
     heed_path results, report; /* results.csv, or a sweep's sweep.csv; report.html */
 } heed_study_outputs;
@@ -33,5 +35,7 @@ heed_status heed_study_plan(const char *settings, heed_stage_plan plan[HEED_STUD
 /* Draws synthetic pictures into the folder `out`, and runs a small study on them there. */
 heed_status heed_study_demo(const char *out, uint64_t seed, heed_study_outputs *outputs,
                             const heed_runtime *runtime, heed_error *error);
+
+HEED_END_C
 
 #endif
