@@ -4,6 +4,7 @@
 #include "cli/display.h"
 #include "cli/timeline.h"
 #include "engine/numbers.h"
+#include "engine/spelling.h"
 #include "io/file.h"
 
 #include <heed/ranks.h>
@@ -59,6 +60,33 @@ static error_t on_argument(int key, char *value, struct argp_state *state) {
     return 0;
 }
 
+/* getopt refuses an unknown option before any hook of argp's, and suggests nothing. So this looks
+ * first, and like getopt takes any beginning of a name for the name. */
+static void catch_misspelling(const parse_state *parse, const struct argp *parser, char **argv) {
+    for (char **word = argv + 1; *word && strcmp(*word, "--") != 0; word++) {
+        if (strncmp(*word, "--", 2) != 0)
+            continue;
+        const size_t length = strcspn(*word + 2, "=");
+        const file_path typed = path_format("%.*s", (int)length, *word + 2);
+        spelling search = {typed.text};
+        const setting *meant = NULL;
+        spelling_offer(&search, "help");
+        for (size_t i = 0; i < parse->option_count; i++) {
+            spelling_offer(&search, parse->options[i].name);
+            if (strncmp(parse->options[i].name, typed.text, length) == 0)
+                meant = &parse->options[i];
+        }
+        if (meant && meant->value_name && !strchr(*word, '=') && word[1])
+            word++; /* its value */
+        if (!meant && search.nearest && strncmp("help", typed.text, length) != 0) {
+            fprintf(stderr, "%s: unknown option '--%s'; did you mean '--%s'?\n", argv[0],
+                    typed.text, search.nearest);
+            argp_help(parser, stderr, ARGP_HELP_SEE, argv[0]);
+            exit(EXIT_USAGE);
+        }
+    }
+}
+
 static void run_argp(parse_state *parse, int argc, char **argv, const char *help) {
     struct argp_option options[MAX_OPTIONS + 1] = {0};
     for (size_t i = 0; i < parse->option_count; i++) /* a group each keeps them in this order */
@@ -69,6 +97,7 @@ static void run_argp(parse_state *parse, int argc, char **argv, const char *help
                                           .group = 1 + (int)i};
     const struct argp parser = {
         .options = options, .parser = on_argument, .args_doc = parse->operand_names, .doc = help};
+    catch_misspelling(parse, &parser, argv);
     argp_parse(&parser, argc, argv, 0, NULL, parse);
 }
 
@@ -148,9 +177,16 @@ static error_t on_command_name(int key, char *value, struct argp_state *state) {
         argp_state_help(state, stderr, ARGP_HELP_SHORT_USAGE | ARGP_HELP_LONG | ARGP_HELP_EXIT_ERR);
     if (key != ARGP_KEY_ARG)
         return ARGP_ERR_UNKNOWN;
-    for (dispatch->chosen = dispatch->commands; dispatch->chosen->name; dispatch->chosen++)
+    spelling search = {value};
+    for (dispatch->chosen = dispatch->commands; dispatch->chosen->name; dispatch->chosen++) {
         if (strcmp(dispatch->chosen->name, value) == 0)
             break;
+        spelling_offer(&search, dispatch->chosen->name);
+    }
+    if (!dispatch->chosen->name && strcmp(value, "help") == 0)
+        argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+    if (!dispatch->chosen->name && search.nearest)
+        argp_error(state, "unknown command '%s'; did you mean '%s'?", value, search.nearest);
     if (!dispatch->chosen->name)
         argp_error(state, "unknown command '%s'", value);
     dispatch->position = state->next - 1;

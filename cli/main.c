@@ -7,7 +7,7 @@
 static const command COMMANDS[] = {
     {"demo", "Run both studies in small, on built-in data", demo_command},
     {"run", "Run the whole gain study from a settings file", run_command},
-    {"extract", "Pass images through the convolutions, into a cache", extract_command},
+    {"extract", "Pass images through a network, into a cache", extract_command},
     {"design", "Find task sets that vary one property each", design_command},
     {"train", "Train a gain for each task set", train_command},
     {"evaluate", "Score a run's gains, in set and out of set", evaluate_command},
@@ -31,8 +31,7 @@ static void print_version(FILE *stream, struct argp_state *state) {
 }
 
 int main(int argc, char **argv) {
-    setlocale(LC_CTYPE,
-              "C.UTF-8"); /* libarchive converts members' names to the locale's encoding */
+    setlocale(LC_CTYPE, "C.UTF-8"); /* libarchive converts members' names to this encoding */
     argp_program_version_hook = print_version;
     argp_err_exit_status = EXIT_USAGE;
     argv[0] = "heed";

@@ -1,22 +1,40 @@
 #include "io/document.h"
 #include "tests/support/support.h"
 
-Test(usage, every_command_has_help_with_an_example) {
-    const char *commands[] = {"demo",   "run",      "extract", "design", "train", "evaluate",
-                              "report", "classify", "info",    "export", "fetch"};
-    const char *listing = shell_ok("heed --help");
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        ASSERT_CONTAINS(listing, text_of("  %s ", commands[i]));
-        ASSERT_CONTAINS(shell_ok("heed %s --help", commands[i]),
-                        text_of("Example: heed %s", commands[i]));
-    }
+/* Returns how many commands there are under `name`. An example is parsed up to a final --help. */
+static size_t check_examples(const char *name) { // NOLINT(misc-no-recursion)
+    char *commands = shell_ok("%s --help | sed -n 's/^  \\([a-z]\\+\\)  .*/\\1/p'", name);
+    size_t count = 0;
+    for (char *command; (command = strsep(&commands, "\n")) && *command;)
+        count += check_examples(text_of("%s %s", name, command));
+    if (count > 0)
+        return count;
+    shell_ok("ARGP_HELP_FMT=rmargin=999 %s --help | grep -o '^\\(Examples\\?: \\)\\?%s .*' | "
+             "sed 's/^Examples\\?: //; s/$/ --help/' >examples; test -s examples && sh -e examples",
+             name, name);
+    return 1;
+}
+
+Test(usage, every_command_has_help_with_an_example_that_parses) {
+    cr_assert(check_examples("heed") >= 21);
+    cr_assert_str_eq(shell_ok("heed help"), shell_ok("heed --help"));
+}
+
+Test(usage, a_suggestion_leaves_valid_arguments_alone) {
+    const char *valid[] = {"info --thr 1 --he", "extract --match --ot --help", "info --usage",
+                           "info --version"};
+    for (size_t i = 0; i < COUNT_OF(valid); i++)
+        shell_ok("heed %s", valid[i]);
+    ASSERT_CONTAINS(shell("heed info -- --jsn").err, "--jsn: ");
 }
 
 Test(usage, the_version_names_the_kernels_that_the_cpu_allows) {
     const bool wide = shell("grep -qw avx512vl /proc/cpuinfo").status == 0;
     const bool narrow = shell("grep -qw avx2 /proc/cpuinfo").status == 0;
+    const bool arm = shell("grep -qw asimd /proc/cpuinfo").status == 0;
     ASSERT_CONTAINS(shell_ok("heed --version"), wide     ? "avx512, with BLIS's skx"
                                                 : narrow ? "avx2, with BLIS's haswell"
+                                                : arm    ? "neon, with BLIS's armv8a"
                                                          : "baseline");
 }
 
@@ -49,7 +67,11 @@ Test(usage, bad_usage_exits_with_2_and_bad_input_with_1) {
         int status;
     } cases[] = {
         {"", "Usage", 2},
-        {"trian", "unknown command 'trian'", 2},
+        {"trian", "unknown command 'trian'; did you mean 'train'?", 2},
+        {"dbm filter", "did you mean 'filters'?", 2},
+        {"banana", "unknown command 'banana'\n", 2},
+        {"train --train c --epocs=3", "unknown option '--epocs'; did you mean '--epochs'?", 2},
+        {"train --banana", "unrecognized option '--banana'", 2},
         {"extract a.tar", "missing --out", 2},
         {"extract --out c", "missing INPUT", 2},
         {"extract a.tar --out c --resize stretch", "one of crop, squash", 2},
