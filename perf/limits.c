@@ -21,7 +21,7 @@ static void read_floats(const float *data, size_t count) {
     for (size_t start = 0; start < count; start += STEP * LANES) {
         UNROLLED
         for (size_t i = 0; i < STEP; i++)
-            __asm__ volatile("" : : "v"(load(data + start + i * LANES)));
+            __asm__ volatile("" : : VECTOR_REGISTER(load(data + start + i * LANES)));
     }
 }
 
