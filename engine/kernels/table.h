@@ -63,7 +63,8 @@ typedef struct {
 typedef struct {
     uint16_t *columns;
     uint32_t *starts; /* (rows · words + 1): where each word of each row begins in `columns` */
-    float *signs; /* in a list of changes: 1 beside a column that came on, −1 if it went off */
+    /* NULL, or a factor beside each column: its value, or its change (for bits, 1 or −1). */
+    float *signs;
     size_t rows, words;
 } index_lists;
 
@@ -154,7 +155,8 @@ typedef struct {
     /* The same for the bits that differ from `before`, with their signs. Updates `before`. */
     void (*list_changes)(const uint64_t *masks, uint64_t *before, size_t stride,
                          index_lists *lists);
-    /* out (rows, 64) = start + in × weights. Each sum runs in the order of the columns. */
+    /* out (rows, 64) = start + in × weights. Each sum runs in the order of the columns. The lists
+     * may have factors. */
     void (*binary_multiply)(const index_lists *in, band weights, word_rows start, word_rows out);
     /* products (rows, 64) += changes × weights. */
     void (*binary_update)(const index_lists *changes, band weights, float *products);
