@@ -16,8 +16,11 @@ heed_status safetensors_open(arena *owner, const char *path, safetensors_file *f
     uint64_t length = 0;
     if (bytes.size > sizeof length && bytes.data[sizeof length] == '{')
         memcpy(&length, bytes.data, sizeof length);
-    if (length == 0 || length > MAX_HEADER_BYTES)
+    if (length == 0)
         return FAIL(error, HEED_BAD_INPUT, "%s: not a safetensors file", path);
+    if (length > MAX_HEADER_BYTES)
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: not a safetensors file, or its header is past the limit of 16 MiB", path);
     const size_t start = sizeof length + length;
     if (start > bytes.size)
         return FAIL(error, HEED_BAD_INPUT, "%s: truncated within its header", path);

@@ -30,7 +30,7 @@ def skeleton(name: str) -> nn.Module:
 
 
 def seed_vgg19(path: Path) -> None:
-    """VGG16's weights, with a noisy identity for each extra layer, so features stay as sparse."""
+    """VGG16's weights, with a noisy identity for each extra layer, so that it still classifies."""
     known, generator = load_file(WEIGHTS), torch.manual_seed(19)
     state = {name: value for name, value in known.items() if not name.startswith("features")}
     old = iter(sorted({int(name.split(".")[1]) for name in known if name.startswith("features")}))
