@@ -75,7 +75,7 @@ static heed_status check_nothing_else(const weights_file *weights, heed_error *e
         }
         if (!known)
             return FAIL(error, HEED_BAD_INPUT,
-                        "%s: has a tensor %s, so it is not %s; heed runs no other ResNets than 18 "
+                        "%s: has a tensor %s, so it is not %s; heed runs only the plain ResNets 18 "
                         "and 50",
                         weights->path, name, weights->table.design->title);
     }

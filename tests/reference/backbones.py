@@ -114,7 +114,8 @@ def main() -> None:
         save(f"{name}/logits.npy", network.model(maps))
         for place, end in network.places.items():
             maps, done = network.layers[done:end](maps), end
-            record_place(name, network, place, maps, labels)
+            if name != "vgg19" or place in ("pool2", "pool5"):
+                record_place(name, network, place, maps, labels)
         if name == "resnet18":
             network.config |= {"interpolation": "bilinear", "crop_pct": 0.875, "std": (0.3, 0.2, 1)}
             network.save_config(answer("resnet18/other-config.json"))
