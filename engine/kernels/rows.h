@@ -45,7 +45,7 @@ ALWAYS_INLINE void transpose_lanes(const float *source, size_t stride, size_t ro
     for (size_t row = 0; row < rows; row++)
         deck[0][row] = load(source + row * stride);
     UNROLLED
-    for (; 1U << deals < LANES; deals++) {
+    for (; deals < (size_t)__builtin_ctz(LANES); deals++) {
         const floats *from = deck[deals % 2];
         floats *evens = deck[1 - deals % 2], *odds = evens + rows / 2;
         UNROLLED
