@@ -1,5 +1,7 @@
 #include "models/gain/fit.h"
 #include "io/table.h"
+#include "models/gain/gain_shape.h"
+#include "models/gain/offset.h"
 #include "models/gain/optimizer.h"
 #include "tests/support/study.h"
 
@@ -56,8 +58,25 @@ Test(loss, gradient_matches_finite_differences_and_autograd) {
     }
 }
 
+Test(loss, each_shapes_gradient_matches_autograd) {
+    const bench ready = set_up(toy_cache("train"));
+    float *full = NEW(float, TOY_FEATURES), *gradient = NEW(float, TOY_FEATURES),
+          *sums = NEW(float, TOY_FEATURES);
+    for (heed_gain_shape shape = HEED_GAIN_CHANNEL; shape <= HEED_GAIN_POSITION; shape++) {
+        const char *name = HEED_GAIN_SHAPE_NAMES[shape];
+        size_t count;
+        gain_expand(shape, TOY_SHAPE,
+                    load_floats(answer(text_of("toy/%s-probe.npy", name)), &count), full);
+        loss_at(&ready, 1, full, gradient);
+        gain_collapse(shape, TOY_SHAPE, gradient, sums);
+        const double error = relative_error(
+            sums, load_floats(answer(text_of("toy/%s-gradient.npy", name)), NULL), count);
+        cr_log_info("%s: %.2g", name, error);
+        cr_expect(error < 1e-4, "%s: %g", name, error);
+    }
+}
+
 static fit_plan plan_for(const bench *ready, const task_set *set, heed_protocol protocol) {
-    protocol.intensity = 1;
     progress_meter *meter = NEW(progress_meter, 1);
     *meter = progress_start(&SILENT, "train", "examples", 1);
     return (fit_plan){&ready->head,  &ready->cache,         set,
@@ -80,8 +99,8 @@ Test(fit, twenty_steps_on_real_photos_match_pytorch) {
     task_set set = {0};
     for (size_t i = 0; i < PHOTOS; i++)
         set.has[(size_t)labels[i]] = true;
-    const fit_plan plan =
-        plan_for(&ready, &set, (heed_protocol){.epochs = 20, .batch = 256, .lr = 3e-4});
+    const fit_plan plan = plan_for(
+        &ready, &set, (heed_protocol){.epochs = 20, .batch = 256, .lr = 3e-4, .intensity = 1});
     float *actual = fit(&ready, &plan).gain,
           *expected = load_floats(answer("photos/gain.npy"), NULL);
     for (size_t i = 0; i < TOY_FEATURES; i++) {
@@ -92,12 +111,75 @@ Test(fit, twenty_steps_on_real_photos_match_pytorch) {
     cr_assert(error < 0.01, "%g", error);
 }
 
+static fit_plan toy_plan(const bench *ready, heed_gain_shape shape, double intensity) {
+    task_set *set = NEW(task_set, 1);
+    for (size_t member = 0; member < TOY_SET_SIZE; member++)
+        set->has[toy_label(member)] = true;
+    return plan_for(ready, set, (heed_protocol){TOY_EPOCHS, 256, 0.4, 0.25, 0, shape, intensity});
+}
+
+Test(fit, shapes_and_intensities_match_pytorch) {
+    const bench ready = set_up(toy_cache("train"));
+    const fit_plan plans[] = {toy_plan(&ready, HEED_GAIN_CHANNEL, 1),
+                              toy_plan(&ready, HEED_GAIN_POSITION, 1),
+                              toy_plan(&ready, HEED_GAIN_FULL, 0.8)};
+    for (const fit_plan *plan = plans; plan < plans + COUNT_OF(plans); plan++) {
+        const char *name = text_of("toy/%s-%g", HEED_GAIN_SHAPE_NAMES[plan->protocol.shape],
+                                   plan->protocol.intensity);
+        const fitted_gain fitted = fit(&ready, plan);
+        size_t count;
+        const float *gain = load_floats(answer(text_of("%s.npy", name)), &count);
+        const double error = relative_error(fitted.gain, gain, count);
+        cr_log_info("%s: %.2g", name, error);
+        cr_expect(error < 5e-3, "%s: %g", name, error);
+        const float *curve = load_floats(answer(text_of("%s-curve.npy", name)), &count);
+        cr_assert_eq(2 * fitted.epochs, count);
+        for (size_t epoch = 0; epoch < fitted.epochs; epoch++, curve += 2) {
+            cr_expect_float_eq(fitted.curve[epoch].training, curve[0], 1e-3 * curve[0] + 1e-5);
+            cr_expect_float_eq(fitted.curve[epoch].holdout, curve[1], 1e-3 * curve[1] + 1e-5);
+        }
+    }
+}
+
+Test(fit, an_offset_matches_autograd_and_scipys_minimum) {
+    const bench ready = set_up(toy_cache("train"));
+    const float *expected = load_floats(answer("toy/offsets.npy"), NULL);
+    float offsets[2];
+    for (size_t i = 0; i < 2; i++) {
+        const fit_plan plan = toy_plan(&ready, HEED_GAIN_FULL, i ? 1 : 0.5);
+        ASSERT_OK(fit_offset(&plan, ready.pass, &offsets[i], &test_error));
+        cr_log_info("%.7g against %.7g", offsets[i], expected[i]);
+        cr_expect_float_eq(offsets[i], expected[i], 1e-4);
+    }
+    cr_expect_float_eq(offsets[0], expected[2], 1e-2);
+}
+
+static bool always(void *user) {
+    (void)user;
+    return true;
+}
+
+Test(fit, stopped_after_every_step_it_gives_the_same_gain) {
+    const bench ready = set_up(toy_cache("train"));
+    fit_plan plan = toy_plan(&ready, HEED_GAIN_CHANNEL, 0.5);
+    plan.protocol.batch = 10;
+    plan.protocol.epochs = 2;
+    const fitted_gain unbroken = fit(&ready, &plan);
+    plan.meter->runtime = &(heed_runtime){.should_cancel = always};
+    fitted_gain resumed;
+    for (size_t step = 0; step < unbroken.steps; step++)
+        cr_assert_eq(fit_gain(test_arena, &plan, ready.pass, &resumed, &test_error),
+                     HEED_CANCELLED);
+    cr_assert_arr_eq(fit(&ready, &plan).gain, unbroken.gain, 512 * sizeof(float));
+}
+
 Test(fit, a_checkpoint_resumes_to_the_same_gain) {
     const bench ready = set_up(toy_cache("train"));
     task_set set = {0};
     set.has[toy_label(0)] = set.has[toy_label(4)] = true;
-    fit_plan plan = plan_for(&ready, &set,
-                             (heed_protocol){.epochs = 2, .batch = 5, .lr = 0.01, .holdout = 0.25});
+    fit_plan plan = plan_for(
+        &ready, &set,
+        (heed_protocol){.epochs = 2, .batch = 5, .lr = 0.01, .holdout = 0.25, .intensity = 1});
     plan.seconds_between_checkpoints = 0;
     const fitted_gain unbroken = fit(&ready, &plan);
     cr_assert_eq(unbroken.steps, 6); /* 12 examples: the short last batch counts */

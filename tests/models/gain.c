@@ -3,6 +3,7 @@
 #include "tests/support/study.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static void expect_failure(const char *command, const char *cause) {
     const shell_result result = shell("%s --quiet", command);
@@ -73,6 +74,80 @@ Test(gain, training_and_evaluation_match_pytorch) {
                    "other: made with another model");
     flip_bit(scratch("run/gains/toy.npy"), 1000);
     expect_failure("heed evaluate run --val val", "toy.npy: damaged");
+    expect_failure(
+        text_of("heed classify '%s' --gain run/gains/toy.npy", answer("images/turned-1.jpg")),
+        "toy.npy: damaged");
+}
+
+static heed_result first_result(const char *path) {
+    result_list results;
+    ASSERT_OK(results_read(test_arena, scratch(path), &results, &test_error));
+    return results.rows[0];
+}
+
+Test(gain, every_measure_of_the_gain_and_both_baselines_matches_pytorch) {
+    toy_cache("train");
+    toy_cache("val");
+    scratch_file("sets.csv", text_of("set,classes\ntoy,%s\n", toy_ids(TOY_SET_SIZE)));
+    shell_ok("heed train --train train --sets sets.csv --out run " TOY_PROTOCOL
+             " --shape channel --intensity 0.5 --baselines both && heed evaluate run --val val && "
+             "grep -qa '(1, 1, 512)' run/gains/toy.npy");
+    const char *files[][2] = {{"run/gains/toy.npy", "toy/channel-0.5.npy"},
+                              {"run/baselines/all-classes.npy", "toy/all-classes.npy"}};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        cr_expect(relative_error(load_floats(scratch(files[i][0]), NULL),
+                                 load_floats(answer(files[i][1]), NULL), 512) < 5e-3);
+    const heed_result result = first_result("run/results.csv");
+    const float *expected = load_floats(answer("toy/measures.npy"), NULL);
+    for (heed_network network = 0; network < HEED_NETWORK_COUNT; network++)
+        for (heed_measure measure = 0; measure < HEED_MEASURE_COUNT; measure++, expected++)
+            cr_expect_float_eq(result.measures[network][measure], *expected, 1e-6, "%u, %s",
+                               network, MEASURE_NAMES[measure]);
+
+    /* A set that is trained otherwise is not compared with that baseline. */
+    scratch_file("more.csv", text_of("set,classes\nmore,%s\n", toy_ids(1)));
+    ASSERT_CONTAINS(
+        shell_ok("heed train --train train --sets more.csv --out run --epochs 1 --holdout 0 && "
+                 "heed evaluate run --val val 2>&1"),
+        "the all-classes baseline is left out for 1 of the sets");
+    shell_ok("tail -1 run/results.csv | grep -q ',,,,,,,,,,,,,,,,,$'");
+}
+
+/* The archive has two small caches, and what heed 0.1.0 made of them with this command, then
+ * `heed evaluate`. */
+#define FIRST_TRAINING                                                                             \
+    "heed train --train train --sets sets.csv --kernels baseline --epochs 3 --batch 4 --lr 0.2 "   \
+    "--holdout 0.25"
+
+Test(gain, a_run_of_the_first_release_is_kept_and_gains_the_new_scores) {
+    shell_ok("tar xzf '%s' && cp -a run before",
+             realpath("tests/models/first-release.tar.gz", NEW(char, PATH_MAX)));
+    cr_assert_null(strstr(shell_ok(FIRST_TRAINING " --out run 2>&1"), "examples"));
+    shell_ok("diff -r before run && heed evaluate run --val val --kernels baseline && "
+             "heed report run/results.csv --out run/report && diff -r before/gains run/gains");
+    shell_ok("cut -d, -f1-12 run/results.csv | cmp - before/results.csv && "
+             "cut -d, -f1-6 run/class-results.csv | cmp - before/class-results.csv");
+    cr_assert(first_result("run/results.csv").measures[HEED_ATTENDED][HEED_D_PRIME] > 0);
+    cr_assert_str_eq(
+        shell_ok("sums() { find $1 -type f -exec cksum {} + | cut -d' ' -f1 | sort -u; }; "
+                 "sums before >old; sums run | comm -13 - old"),
+        "");
+#ifdef __x86_64__
+    shell_ok(
+        FIRST_TRAINING
+        " --out again && diff -r before/gains again/gains && diff -r before/curves again/curves");
+#endif
+}
+
+Test(gain, evaluation_reports_images_that_training_saw) {
+    const float *features = random_floats(3 * TOY_FEATURES, 0.1, 1), labels[] = {0, 0};
+    make_cache("train", features, labels, 2);
+    make_cache("val", features + TOY_FEATURES, labels, 2);
+    scratch_file("sets.csv", "set,classes\nfish,tench\n");
+    ASSERT_CONTAINS(
+        shell_ok("heed train --train train --sets sets.csv --out run --epochs 1 --holdout 0 && "
+                 "heed evaluate run --val val 2>&1"),
+        "1 of the 2 images of val are in the training cache too");
 }
 
 Test(gain, is_the_same_at_any_thread_count_and_in_any_company) {
@@ -98,6 +173,11 @@ Test(gain, bad_sets_and_caches_are_refused_before_any_work) {
                    "unknown.csv, line 2: unknown class id n12345678");
     expect_failure("heed train --train train --sets toy.csv --out run",
                    "too few images to hold out 0.1");
+    scratch_file("all.csv", text_of("set,classes\nall,%s\n", toy_ids(TOY_CLASSES)));
+    expect_failure("heed train --train train --sets all.csv --out run --intensity 0.5",
+                   "set 'all' has all 10 classes");
+    cr_assert_eq(shell("heed train --train train --sets toy.csv --out run --intensity 0").status,
+                 2);
     expect_failure("heed train --train . --sets toy.csv --out run", "not a feature cache");
     expect_failure(
         text_of("heed train --train train --sets toy.csv --out run --holdout 0 --model '%s'",
@@ -125,6 +205,13 @@ Test(design, measures_classes_as_pytorch_does) {
             table_number(&classes, &classes.rows[member], "accuracy", &accuracy, &test_error));
         cr_assert_float_eq(accuracy, mean_of("toy/base.npy", member, member + 1), 1e-6);
     }
+    cr_assert_null(strstr(
+        shell_ok(
+            "heed train --train train --sets run/sets.csv --out run --epochs 1 --holdout 0.9 2>&1"),
+        "similarity:"));
+    shell_ok("head -2 run/sets.csv >one.csv && heed train --train train --sets one.csv --out alone "
+             "--epochs 1 --holdout 0.9 && "
+             "cmp run/records/difficulty-01.train.json alone/records/difficulty-01.train.json");
     make_cache("few", random_floats(TOY_FEATURES, 0.1, 1), (float[]){(float)toy_label(0)}, 1);
     expect_failure("heed design --train train --val few --out other", "share 1 classes, too few");
 }

@@ -7,7 +7,7 @@
 static const char *const STATISTICS[] = {"n",       "rho",       "rho_p",       "tau_b",
                                          "tau_p",   "intercept", "intercept_p", "slope",
                                          "slope_p", "r2",        NULL};
-enum { LINES = 6, STATISTIC_COUNT = COUNT_OF(STATISTICS) - 1 };
+enum { LINES = 6 };
 
 static double cell(const char *file, size_t line, const char *column) {
     table sheet;
@@ -19,17 +19,24 @@ static double cell(const char *file, size_t line, const char *column) {
     return number;
 }
 
-static void compare_with_scipy(const char *results, const char *name) {
+/* The report on `results` has a table whose columns hold the answer of that name. */
+static void compare_table(const char *results, const char *file, const char *const *columns,
+                          const char *name) {
     npy_array expected;
     ASSERT_OK(npy_open(test_arena, answer(text_of("trends/%s.npy", name)), &expected, &test_error));
     shell_ok("heed report '%s' --out report", results);
-    for (size_t i = 0; i < LINES * STATISTIC_COUNT; i++) {
-        const char *column = STATISTICS[i % STATISTIC_COUNT];
-        const double actual = cell("report/statistics.csv", i / STATISTIC_COUNT, column),
+    const size_t lines = expected.shape.sizes[0], width = expected.shape.sizes[1];
+    cr_assert_str_eq(shell_ok("wc -l <%s", file), text_of("%zu\n", lines + 1));
+    for (size_t i = 0; i < lines * width; i++) {
+        const double actual = cell(file, i / width, columns[i % width]),
                      wanted = npy_value(&expected, i);
-        cr_expect(fabs(actual - wanted) <= 1e-9 * fabs(wanted), "%s: %.12g, not %.12g", column,
-                  actual, wanted);
+        cr_expect(isnan(wanted) ? isnan(actual) : fabs(actual - wanted) <= 1e-9 * fabs(wanted),
+                  "%s: %.12g, not %.12g", columns[i % width], actual, wanted);
     }
+}
+
+static void compare_with_scipy(const char *results, const char *name) {
+    compare_table(results, "report/statistics.csv", STATISTICS, name);
 }
 
 Test(report, gives_the_papers_table_1) {
@@ -67,6 +74,38 @@ Test(report, matches_scipy_with_ties) {
         cr_assert_float_eq(bounds.low, wilson[2 * hits], 1e-7);
         cr_assert_float_eq(bounds.high, wilson[2 * hits + 1], 1e-7);
     }
+}
+
+Test(report, a_multiple_regression_matches_scipy) {
+    compare_table(answer("trends/covarying.csv"), "report/regression.csv",
+                  (const char *[]){"n", "estimate", "standard_error", "p", "low", "high",
+                                   "standardised", "r2"},
+                  "regression");
+    const char *page = read_text(scratch("report/report.html"));
+    ASSERT_CONTAINS(page, "37 covarying sets");
+    cr_assert_null(strstr(page, "Table 1"));
+
+    const shell_result twins = shell("awk -F, -v OFS=, 'NR > 1 { $5 = $4 } 1' '%s' >twins.csv && "
+                                     "heed report twins.csv --out report",
+                                     answer("trends/covarying.csv"));
+    ASSERT_CONTAINS(twins.err,
+                    "no regression for accuracy_in: one property follows from the others");
+    cr_assert_str_eq(shell_ok("wc -l <report/regression.csv"), "1\n");
+}
+
+Test(report, a_sweeps_intervals_over_seeds_match_scipy) {
+    shell_ok("heed report '%s' --out report", answer("trends/tied.csv"));
+    compare_table(answer("trends/sweep.csv"), "report/cells.csv",
+                  (const char *[]){"seeds", "mean", "low", "high", "change"}, "cells");
+    ASSERT_CONTAINS(read_text(scratch("report/report.html")), "&lt;b&gt;&#39;pool5");
+    shell_ok("test ! -e report/statistics.csv && ls report/superseded/*/statistics.csv");
+}
+
+Test(detection, rates_of_0_and_1_move_by_half_a_trial) {
+    const double z_99 = 2.3263478740408408, z_975 = 1.959963984540054; /* SciPy's norm.ppf */
+    const detection found = measure_detection((observed_rate){1, 50}, (observed_rate){0, 20});
+    cr_assert_float_eq(found.d_prime, z_99 + z_975, 1e-12);
+    cr_assert_float_eq(found.criterion, (z_975 - z_99) / 2, 1e-12);
 }
 
 #define HEADER "set,group,size,difficulty,similarity,base_in,base_out,accuracy_in,accuracy_out\n"

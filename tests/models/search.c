@@ -2,6 +2,7 @@
 #include "io/table.h"
 #include "tests/support/support.h"
 
+#include <gsl/gsl_statistics.h>
 #include <math.h>
 
 /* Cosines between seeded representations: a common part, a cluster's, and the class's own. */
@@ -103,6 +104,31 @@ Test(search, a_thousand_classes_give_the_papers_design_with_the_others_held) {
     }
 }
 
+Test(search, a_covarying_design_crosses_all_three_properties) {
+    enum { SETS = 40 };
+    const class_pool pool = authors_pool();
+    set_list list;
+    ASSERT_OK(sets_create(test_arena, &list, &test_error));
+    ASSERT_OK(search_covarying_sets(&pool, 0, &(heed_runtime){0}, &list, &test_error));
+    cr_assert_eq(list.count, SETS);
+    double values[HEED_PROPERTY_COUNT][SETS];
+    for (size_t i = 0; i < SETS; i++) {
+        values[HEED_DIFFICULTY][i] = set_difficulty(&list.sets[i], &pool);
+        values[HEED_SIZE][i] = log2((double)set_size(&list.sets[i]));
+        values[HEED_SIMILARITY][i] = set_similarity(&list.sets[i], pool.similarity);
+    }
+    const double least_span[HEED_PROPERTY_COUNT] = {0.3, 7, 0.2};
+    for (heed_property a = 0; a < HEED_PROPERTY_COUNT; a++) {
+        const heed_property b = (a + 1) % HEED_PROPERTY_COUNT;
+        const double low = gsl_stats_min(values[a], 1, SETS),
+                     high = gsl_stats_max(values[a], 1, SETS);
+        const double r = gsl_stats_correlation(values[a], 1, values[b], 1, SETS);
+        cr_log_info("%s: %.3f to %.3f, r = %.2f with the next", HEED_PROPERTY_NAMES[a], low, high,
+                    r);
+        cr_expect(high - low >= least_span[a] && fabs(r) < 0.3);
+    }
+}
+
 static set_list small_design(const class_pool *pool, uint64_t seed, int threads) {
     set_list list;
     ASSERT_OK(sets_create(test_arena, &list, &test_error));
@@ -117,6 +143,10 @@ Test(search, the_fewest_classes_give_distinct_sets_at_any_thread_count) {
         pool.difficulty[50 * i] = (double)(i * i % 7) / 10;
     }
     const set_list list = small_design(&pool, 3, 1);
+    set_list covarying;
+    ASSERT_OK(sets_create(test_arena, &covarying, &test_error));
+    ASSERT_OK(search_covarying_sets(&pool, 3, &(heed_runtime){0}, &covarying, &test_error));
+    cr_assert_eq(covarying.count, 12);
     cr_assert_arr_eq(list.sets, small_design(&pool, 3, 7).sets, list.count * sizeof(task_set));
     for (const task_set *a = list.sets; a < list.sets + list.count; a++)
         for (const task_set *b = list.sets; b < a; b++)

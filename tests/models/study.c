@@ -47,6 +47,35 @@ Test(study, redoes_exactly_what_a_change_affects) {
     ASSERT_CONTAINS(plan, "extract val    done");
 }
 
+Test(study, a_sweep_is_its_cells_and_shares_what_they_have_in_common) {
+    static const char COMMON[] = "model = resnet18\nshape = channel\nbatch = 2\nbaselines = both\n";
+    make_study(text_of("%splace = stage3 stage4\nintensity = 0.5, 1\nseed = 7\n", COMMON));
+    scratch_file("sets.csv", "set,classes\none,tench\n");
+    const char *plan = shell_ok("heed run study.ini --dry-run; test ! -e run");
+    ASSERT_CONTAINS(plan, "4 sets, 6 baselines");
+    ASSERT_CONTAINS(plan, "10 passes");
+    /* Two epochs of three examples and the offset's three; and all six for a place's first cell. */
+    cr_assert_str_eq(shell_ok("heed run study.ini 2>&1 | grep -o 'train: [0-9]*' | xargs"),
+                     "train: 21 train: 9 train: 21 train: 9\n");
+    const char *first = shell_ok(LISTING);
+    cr_assert_str_eq(shell("heed run study.ini").err, "");
+    cr_assert_str_eq(shell_ok(LISTING), first);
+    ASSERT_CONTAINS(shell_ok("heed run study.ini --dry-run"), "total          done");
+
+    cr_assert_str_eq(shell_ok("echo 'seed = 8' >>study.ini; heed run study.ini 2>&1 | grep -o "
+                              "'train: [0-9]*' | xargs"),
+                     "train: 18 train: 6 train: 18 train: 6\n");
+    ASSERT_CONTAINS(read_text(scratch("run/report/cells.csv")),
+                    "stage4,channel,1,offset,criterion,2,");
+    scratch_file("sets.csv", "set,classes\none,goldfish\n");
+    make_study(text_of("%splace = stage3\nseed = 7 8\n", COMMON));
+    shell_ok("heed run study.ini && grep -q n01443537 run/cells/stage3-channel-1-seed8/sets.csv");
+
+    shell_ok("sed -i 's/seed = 7/seed =/' study.ini && heed run study.ini && "
+             "diff -r run/gains run/cells/stage3-channel-1-seed8/gains && "
+             "cmp run/results.csv run/cells/stage3-channel-1-seed8/results.csv");
+}
+
 Test(study, hostile_set_names_stay_text_and_stay_inside) {
     toy_cache("train");
     toy_cache("val");
@@ -72,6 +101,11 @@ Test(study, a_bad_setting_stops_it_before_any_work) {
     const char *cases[][2] = {
         {"learning_rate = 1\n", "study.ini, line 8: unknown setting 'learning_rate'"},
         {"lr = 0\n", "study.ini: lr must be above 0"},
+        {"intensity = 0.5 0\n", "study.ini: intensity is the set's share of the loss"},
+        {"intensity = 0.5 1 .50\n", "study.ini: intensity lists 0.5 twice"},
+        {"shape = channel row\n", "shape must be one of full, channel, position, not 'row'"},
+        {"model = resnet18\nplace = stage3 pool4\n", "pool4"},
+        {"design = covarying\n", "a covarying design searches for its sets"},
         {"train = none-*.tar\n", "no such file: none-*.tar"},
         {"", "sets.csv, line 2: unknown class 'trench'"}};
     scratch_file("sets.csv", "set,classes\nfish,trench\n");
@@ -81,4 +115,8 @@ Test(study, a_bad_setting_stops_it_before_any_work) {
         cr_assert(result.status == 1 && !path_exists(scratch("run")));
         ASSERT_CONTAINS(result.err, cases[i][1]);
     }
+    make_study("intensity = 1 0.5\n");
+    scratch_file("sets.csv", "set,classes\nfish,tench goldfish\n");
+    ASSERT_CONTAINS(shell("heed run study.ini").err, "set 'fish' has all 2 classes");
+    cr_assert_not(path_exists(scratch("run")));
 }

@@ -1,11 +1,12 @@
-"""SciPy's statistics for the authors' results, and for a made-up table that is full of ties."""
+"""SciPy's statistics for the authors' results, and for made-up tables."""
 
 import csv
+import itertools
 from pathlib import Path
 
 import numpy as np
 from common import SHARED, answer, save
-from scipy import stats
+from scipy import linalg, stats
 
 COLUMNS = "set,group,size,difficulty,similarity,base_in,base_out,accuracy_in,accuracy_out,epochs"
 GROUPS = {"difficulty": 60, "size": 5, "similarity": 33}
@@ -56,9 +57,59 @@ def record(name: str, path: Path) -> None:
     save(f"trends/{name}-slopes.npy", intervals)
 
 
+def write_table(name: str, header: str, rows: list[list[object]]) -> None:
+    lines = [header, *(",".join(map(str, row)) for row in rows)]
+    answer(f"trends/{name}.csv").write_text("\n".join(lines) + "\n")
+
+
+def record_regression() -> None:
+    """Correlated properties, and the rows of regression.csv from `n` on."""
+    generator, count = np.random.default_rng(2), 37
+    size = generator.integers(2, 200, count)
+    difficulty = generator.uniform(0.2, 0.6, count) + np.log2(size) / 40
+    similarity = generator.uniform(0.1, 0.4, count) + difficulty / 3
+    x = np.column_stack([np.ones(count), difficulty, np.log2(size), similarity])
+    changes = x @ [[0.1, -0.1], [0.3, 0], [-0.02, 0.01], [-0.1, 0]]
+    changes += generator.normal(0, 0.02, changes.shape)
+    columns = zip(size, difficulty, similarity, 0.5 + changes, strict=True)
+    rows = [[i, "covarying", *row[:3], 0.5, 0.5, *row[3], 1] for i, row in enumerate(columns)]
+    write_table("covarying", COLUMNS, rows)
+    lines, t = [], stats.t(count - 4)
+    for y in changes.T:
+        estimates, residual, _, _ = linalg.lstsq(x, y)
+        errors = np.sqrt(np.diag(linalg.inv(x.T @ x)) * residual / (count - 4))
+        standardised = [np.nan, *linalg.lstsq(stats.zscore(x[:, 1:]), stats.zscore(y))[0]]
+        r2 = stats.pearsonr(x @ estimates, y).statistic ** 2
+        for value, error, beta in zip(estimates, errors, standardised, strict=True):
+            bounds = value + error * np.array(t.interval(0.95))
+            lines.append([count, value, error, 2 * t.sf(abs(value / error)), *bounds, beta, r2])
+    save("trends/regression.npy", lines)
+
+
+def record_sweep() -> None:
+    """Rows sorted by set and seed rather than by cell, and those of cells.csv from `seeds` on."""
+    cells = list(itertools.product(["pool4", "<b>'pool5"], ["channel"], [0.5, 1]))
+    sets, seeds = 3, 4
+    accuracies = np.random.default_rng(3).uniform(0.3, 0.9, (sets, seeds, len(cells), 2))
+    rows = [
+        [*cells[cell], seed, name, "own", 5, 0.5, 0.5, 0.5, 0.25, *accuracies[name, seed, cell], 1]
+        for name, seed, cell in np.ndindex(sets, seeds, len(cells))
+    ]
+    write_table("sweep", "place,shape,intensity,seed," + COLUMNS, rows)
+    lines = []
+    for by_test in accuracies.mean(0).transpose(1, 2, 0):
+        lines += [[seeds, base, base, base, 0] for base in (0.5, 0.25)]
+        for values, base in zip(by_test, (0.5, 0.25), strict=True):
+            bounds = stats.ttest_1samp(values, 0).confidence_interval()
+            lines.append([seeds, values.mean(), *bounds, values.mean() - base])
+    save("trends/cells.npy", lines)
+
+
 if __name__ == "__main__":
     write_tied_table(answer("trends/tied.csv"))
     record("tied", answer("trends/tied.csv"))
+    record_regression()
+    record_sweep()
     wilson = [stats.binomtest(hits, 16).proportion_ci(method="wilson") for hits in range(17)]
     save("trends/wilson.npy", wilson)
     if SHARED.exists():

@@ -114,16 +114,17 @@ static heed_status check_cells(const gain_study *study, heed_error *error) {
 
 /* Cells */
 
-static heed_status report_on(const output_folder *run, const char *results, const char *folder,
-                             uint64_t seed, bool *was_current, heed_error *error) {
+static heed_status report_on(folder_policy policy, const heed_runtime *runtime, const char *results,
+                             const char *folder, uint64_t seed, bool *was_current,
+                             heed_error *error) {
     SCOPED_ARENA(scratch);
     output_folder report;
-    TRY(folder_open(&scratch, folder, run->policy, run->runtime, &report, error));
+    TRY(folder_open(&scratch, folder, policy, runtime, &report, error));
     return report_into(&report, results, seed, was_current, error);
 }
 
-static heed_status walk_cell(output_folder *run, const study_cell *cell, cell_state *state,
-                             heed_error *error) {
+static heed_status walk_cell(output_folder *run, const study_cell *cell, bool first,
+                             cell_state *state, heed_error *error) {
     const bool preview = run->policy == FOLDER_PREVIEW;
     TRY(train_into(run, &cell->train, &cell->relatives, &state->training, error));
     state->gains = nothing_pending(&state->training);
@@ -133,8 +134,11 @@ static heed_status walk_cell(output_folder *run, const study_cell *cell, cell_st
     state->scores = nothing_pending(&state->scoring) && path_exists(cell->results);
     if (preview && !state->scores)
         return HEED_OK;
-    return report_on(run, cell->results, cell->report, cell->train.protocol.seed, &state->report,
-                     error);
+    /* The report's notices are about the sets, which all cells share. */
+    heed_runtime runtime = *run->runtime;
+    runtime.on_notice = first ? runtime.on_notice : NULL;
+    return report_on(run->policy, &runtime, cell->results, cell->report, cell->train.protocol.seed,
+                     &state->report, error);
 }
 
 static heed_status walk_sweep_cell(const output_folder *run, const gain_study *study, size_t index,
@@ -145,8 +149,8 @@ static heed_status walk_sweep_cell(const output_folder *run, const gain_study *s
     TRY(folder_open(&scratch, cell->out, run->policy, run->runtime, &folder, error));
     TRY(adopt_sets(&folder, study, &state->sets, error));
     if (run->policy == FOLDER_PREVIEW)
-        return state->sets ? walk_cell(&folder, cell, state, error) : HEED_OK;
-    TRY(walk_cell(&folder, cell, state, error));
+        return state->sets ? walk_cell(&folder, cell, index == 0, state, error) : HEED_OK;
+    TRY(walk_cell(&folder, cell, index == 0, state, error));
     if (!state->report)
         notify(run->runtime, "finished cell %zu of %zu: %s", index + 1, study->cell_count,
                cell->out);
@@ -193,7 +197,8 @@ static heed_status walk_sweep(output_folder *run, const gain_study *study, study
     TRY(gather_cells(run, study, &gathered, error));
     if (preview && !gathered)
         return HEED_OK;
-    return report_on(run, study->results, study->report, study->design.seed, &state->report, error);
+    return report_on(run->policy, run->runtime, study->results, study->report, study->design.seed,
+                     &state->report, error);
 }
 
 heed_status study_walk(arena *owner, const gain_study *study, folder_policy policy,
@@ -217,7 +222,7 @@ heed_status study_walk(arena *owner, const gain_study *study, folder_policy poli
     if (study_is_sweep(study))
         return walk_sweep(&run, study, state, error);
     state->cells->sets = true;
-    TRY(walk_cell(&run, study->cells, state->cells, error));
+    TRY(walk_cell(&run, study->cells, true, state->cells, error));
     state->report = state->cells->report;
     return HEED_OK;
 }
