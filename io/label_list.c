@@ -1,8 +1,11 @@
 #include "io/label_list.h"
 
 #include "io/classes.h"
+#include "io/image.h"
 #include "io/table.h"
 
+#include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,21 +27,27 @@ static bool is_id(const char *text) {
     return starts_with_class_id(text) && !text[CLASS_ID_LENGTH];
 }
 
+/* pandas writes 207.0, and NumPy 2.07e+02. */
+static bool is_number(const char *text) {
+    char *end;
+    return isdigit((unsigned char)*text) && strtod(text, &end) >= 0 && !*end;
+}
+
 static bool is_code(const char *text) {
-    return is_digits(text) || is_id(text);
+    return is_number(text) || is_id(text);
 }
 
 /* Kaggle follows an id with its bounding box. */
 static heed_status parse_class(const char *text, unsigned origin, int *label, heed_error *error) {
     if (starts_with_class_id(text))
         return class_parse(path_format("%.*s", CLASS_ID_LENGTH, text).text, label, error);
-    if (!is_digits(text))
+    if (!is_number(text))
         return class_parse(text, label, error);
-    const unsigned long number = strtoul(text, NULL, 10) - origin;
-    *label = (int)number;
-    if (number >= HEED_CLASS_COUNT)
+    const double number = strtod(text, NULL) - origin;
+    if (number < 0 || number >= HEED_CLASS_COUNT || number != floor(number))
         return FAIL(error, HEED_BAD_INPUT, "label %s is not from %u to %u", text, origin,
                     origin + HEED_CLASS_COUNT - 1);
+    *label = (int)number;
     return HEED_OK;
 }
 
@@ -67,7 +76,7 @@ static heed_status read_class_cells(list_reader *reader, const table_row *row, i
     error_write(error, "the class is missing");
     for (size_t cell = 0; cell < row->count; cell++) {
         const char *text = row->cells[cell];
-        if (!*text || !is_class_cell(reader, row, cell) || (has_id && is_digits(text)))
+        if (!*text || !is_class_cell(reader, row, cell) || (has_id && is_number(text)))
             continue;
         int found;
         const heed_status status =
@@ -79,7 +88,7 @@ static heed_status read_class_cells(list_reader *reader, const table_row *row, i
             return FAIL(error, HEED_BAD_INPUT, "'%s' is %s, but an earlier column says %s", text,
                         heed_class_id(found), heed_class_id(*label));
         *label = found;
-        certain |= !is_digits(text) || table_column_is(&reader->sheet, cell, "from 0|from 1");
+        certain |= !is_number(text) || table_column_is(&reader->sheet, cell, "from 0|from 1");
     }
     if (*label != NO_LABEL && !certain)
         note_number(reader, *label);
@@ -105,7 +114,7 @@ typedef struct {
 } bare_row;
 
 static bool is_class(const char *text) {
-    return is_digits(text) || starts_with_class_id(text) ||
+    return is_number(text) || starts_with_class_id(text) ||
            class_parse(text, &(int){0}, &(heed_error){0}) == HEED_OK;
 }
 
@@ -131,7 +140,7 @@ static bare_row split_row(arena *owner, const table_row *row) {
 static heed_status read_bare_row(list_reader *reader, const table_row *row, labelled_name *entry,
                                  heed_error *error) {
     const bare_row parts = split_row(reader->owner, row);
-    const bool numeric = is_digits(parts.label);
+    const bool numeric = is_number(parts.label);
     if (numeric && !parts.name)
         return FAIL(error, HEED_BAD_INPUT,
                     "bare numbers could be the devkit's ids or sorted labels; give the whole "
@@ -150,7 +159,7 @@ static heed_status read_bare_row(list_reader *reader, const table_row *row, labe
 /* A title, or a header in other words. */
 static bool is_preamble(arena *owner, const table *sheet, const table_row *row) {
     const table_row *last = &sheet->rows[sheet->row_count - 1];
-    return row != last &&
+    return row != last && !path_is_image(row->cells[0]) &&
            ((row->count == 1 && last->count > 1) || !is_class(split_row(owner, row).label));
 }
 

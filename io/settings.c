@@ -24,9 +24,12 @@ static heed_status assign_whole(const setting *target, const char *value, heed_e
 }
 
 static heed_status assign_real(const setting *target, const char *value, heed_error *error) {
+    /* After a zero, a comma cannot separate thousands. */
+    const file_path text =
+        strncmp(value, "0,", 2) == 0 ? path_format("0.%s", value + 2) : path_format("%s", value);
     char *end;
-    *target->real = strtod(value, &end);
-    if (end == value || *end || !isfinite(*target->real))
+    *target->real = strtod(text.text, &end);
+    if (end == text.text || *end || !isfinite(*target->real))
         return FAIL(error, HEED_BAD_ARGUMENT, "%s must be a number such as 0.1 or 3e-4, not '%s'",
                     target->name, value);
     return HEED_OK;

@@ -34,10 +34,10 @@ Test(labels, all_four_sources_label_the_official_validation_set_alike) {
 }
 
 Test(labels, users_lists_are_read_with_or_without_a_header) {
-    const char *texts[] = {"a b.jpg 0\r\ndir/c.JPEG   7\r\n",
-                           "image,class\na b,n01440764\nC.png,n01514668\n",
-                           "class,image\nn01440764,a b.jpg\nn01514668,c.jpg\n",
-                           "My labels\n\nfile;label\na b.jpg;0\nc.jpg;7\n"};
+    const char *texts[] = {
+        "a b.jpg 0\r\ndir/c.JPEG   7\r\n", "image,class\na b,n01440764\nC.png,n01514668\n",
+        "class,image\nn01440764,a b.jpg\nn01514668,c.jpg\n",
+        "My labels\n\nfile;label\na b.jpg;0\nc.jpg;7\n", "a b.jpg,0.0\nc.jpg,7.000e+00\n"};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         const label_table labels = read_labels(scratch_file("labels.txt", texts[i]));
         cr_assert_eq(label_of(&labels, "x.tar/a b.jpg"), 0);
@@ -91,6 +91,8 @@ Test(labels, ambiguous_lists_are_refused) {
     const char *cases[][2] = {
         {"a.jpg 1\nb.jpg 2\n", "from 0 or from 1"},
         {"a.jpg 0\nb.jpg 1000\n", "line 2: label 1000"},
+        {"a.jpg,NaN\nb.jpg,0\n", "line 1: unknown class 'NaN'"},
+        {"a.jpg,0\nb.jpg,0.5\n", "line 2: label 0.5"},
         {"490\n361\n", "devkit"},
         {"n01440764\nn01440764\n", "has 2 labels without names"},
         {"a.jpg 0\nA.jpg 5\n", "two different classes"},

@@ -24,6 +24,7 @@ Test(settings, forms_that_people_type_give_the_same_values) {
         "out = my run\nepochs = 12\nlr = 3e-4\ntrain = a\ntrain = b\n",
         "\xEF\xBB\xBF[Data]\r\n  OUT=\"my run\"\r\n  train: a\r\n\ttrain=b ; why\r\n\r\n[more]\r\n"
         "# note\r\nEpochs = 12  # a dozen\r\nlr = .0003",
+        "out = my run\nepochs = 12\nlr = 0,0003\ntrain = a\ntrain = b\n",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         example found;
@@ -45,7 +46,7 @@ Test(settings, faults_name_the_line_and_the_cause) {
     const char *cases[][2] = {{"out = a\nepoch = 3\n", "line 2: unknown setting 'epoch'"},
                               {"out = a\nout = b\n", "line 2: out is set twice"},
                               {"out = a\nepochs = -1\n", "whole number"},
-                              {"out = a\nlr = 0,1\n", "not '0,1'"},
+                              {"out = a\nlr = 1,000\n", "not '1,000'"},
                               {"out =\n", "out has no value"},
                               {"out = a\n\nepochs 3\n", "line 3: expected"},
                               {"epochs = 3\n", "'out' is missing"}};

@@ -6,6 +6,7 @@
 #include "io/classes.h"
 #include "io/devkit.h"
 #include "io/idx.h"
+#include "io/journal.h"
 #include "io/range.h"
 #include "io/resize.h"
 #include "io/safetensors.h"
@@ -220,6 +221,33 @@ static heed_status read_cache_index(arena *owner, const char *path, heed_error *
     return HEED_OK;
 }
 
+/* The input is damage: it is XORed onto a journal of three pieces, and may run past its end. */
+static heed_status read_journal(arena *owner, const char *path, heed_error *error) {
+    static const uint8_t CONTENT[] = "content";
+    const byte_span damage = content_of(owner, path);
+    journal store;
+    put(path, "", 0);
+    TRY(journal_open(owner, path, &store, error));
+    for (uint64_t key = 1; key <= 3; key++)
+        TRY(journal_append(&store, key, (byte_span){CONTENT, key}, &(journal_piece){0}, error));
+    const byte_span sound = content_of(owner, path);
+    uint8_t *damaged = ARENA_NEW(owner, uint8_t, damage.size);
+    for (size_t i = 0; i < damage.size; i++)
+        damaged[i] = damage.data[i] ^ (i < sound.size ? sound.data[i] : 0);
+    put(path, damaged, damage.size);
+
+    TRY(journal_open(owner, path, &store, error));
+    TRY(journal_append(&store, 4, (byte_span){CONTENT, 4}, &(journal_piece){0}, error));
+    TRY(journal_open(owner, path, &store, error));
+    assert(journal_recall(&store, 4));
+    SCOPED_BUFFER(content);
+    for (const journal_piece *piece = store.earlier; piece < store.earlier + store.earlier_count;
+         piece++)
+        assert(journal_read(&store, piece, &content, error) == HEED_OK && piece->key <= 4 &&
+               content.size == piece->key && memcmp(content.data, CONTENT, content.size) == 0);
+    return HEED_OK;
+}
+
 /* Images */
 
 static heed_status read_model_config(arena *owner, const char *path, heed_error *error) {
@@ -275,6 +303,7 @@ const parser PARSERS[] = {
     {"safetensors", read_safetensors},
     {"dbm", read_dbm},
     {"cache-index", read_cache_index},
+    {"journal", read_journal},
     {"model-config", read_model_config},
     {"image", read_image},
     {"archive", read_archive},
