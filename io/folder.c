@@ -74,24 +74,36 @@ static const char *find_file(const output_folder *folder, const product *wanted,
     return NULL;
 }
 
+/* The first of the recipe's keys that the other lacks, or has another value for. */
+static const char *differing_key(json_t *recipe, const json_t *other) {
+    const char *key;
+    json_t *value;
+    json_object_foreach (recipe, key, value)
+        if (!json_equal(value, json_object_get(other, key)))
+            return key;
+    return NULL;
+}
+
+/* A recipe leaves out the later settings where they have their defaults. */
+static value_text describe_setting(const json_t *value) {
+    return value ? document_describe(value) : (value_text){"at its default"};
+}
+
 heed_status recipe_refuse(const char *path, json_t *old_recipe, json_t *new_recipe,
                           heed_error *error) {
     static const char ADVICE[] = "choose another output, or remove it";
     if (!old_recipe)
         return FAIL(error, HEED_CONFLICT, "%s: exists, with no record of how it was made; %s", path,
                     ADVICE);
-    const char *key;
-    json_t *value;
-    json_object_foreach (new_recipe, key, value) {
-        const json_t *old = json_object_get(old_recipe, key);
-        if (json_equal(old, value))
-            continue;
-        if (json_is_array(value) || json_is_object(value))
-            return FAIL(error, HEED_CONFLICT, "%s: was made with other %s; %s", path, key, ADVICE);
-        return FAIL(error, HEED_CONFLICT, "%s: was made with %s %s, not %s; %s", path, key,
-                    document_describe(old).text, document_describe(value).text, ADVICE);
-    }
-    return FAIL(error, HEED_CONFLICT, "%s: was made with other settings; %s", path, ADVICE);
+    const char *key = differing_key(new_recipe, old_recipe);
+    key = key ? key : differing_key(old_recipe, new_recipe);
+    const json_t *old = json_object_get(old_recipe, key),
+                 *wanted = json_object_get(new_recipe, key);
+    if (!key || json_is_array(wanted) || json_is_object(wanted))
+        return FAIL(error, HEED_CONFLICT, "%s: was made with other %s; %s", path,
+                    key ? key : "settings", ADVICE);
+    return FAIL(error, HEED_CONFLICT, "%s: was made with %s %s, not %s; %s", path, key,
+                describe_setting(old).text, describe_setting(wanted).text, ADVICE);
 }
 
 /* The record goes last: if this is cut short, the next claim still sees the files as stale. */

@@ -35,6 +35,7 @@ typedef struct {
     heed_runtime runtime;
     heed_isa best;
     roofline limits[HEED_ISA_AVX512 + 1]; /* by instruction set; [HEED_ISA_BEST] too */
+    double bandwidth;                     /* of all threads together, in bytes a second */
     json_t *rows;
 } bench;
 

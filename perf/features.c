@@ -1,6 +1,6 @@
 /* Every feature, small and large, through the command and through the C API. Each run is whole: it
  * loads its weights and writes its results, into the folder `out`. */
-#include "perf/bench.h"
+#include "perf/inputs.h"
 
 #include <heed/classify.h>
 #include <heed/dbm.h>
@@ -8,7 +8,6 @@
 #include <heed/gain.h>
 #include <heed/report.h>
 
-#include <ftw.h>
 #include <stdlib.h>
 
 typedef struct feature feature;
@@ -131,24 +130,15 @@ static const feature FEATURES[] = {
      "chains"},
 };
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
-
-static void clear_output(void) {
-    nftw("out", remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-}
-
 static heed_status run_call(void *state, heed_error *error) {
     const feature *test = state;
-    clear_output();
+    remove_output();
     return test->call(test, &test->suite->runtime, error);
 }
 
 static heed_status run_command(void *state, heed_error *error) {
     const feature *test = state;
-    clear_output();
+    remove_output();
     setenv("HEED", test->suite->heed, true);
     if (system(path_format("exec \"$HEED\" %s >log 2>&1", test->command).text) != 0)
         return FAIL(error, HEED_SYSTEM, "heed %s failed; see %s/log", test->command,
@@ -171,6 +161,6 @@ heed_status measure_features(bench *suite, heed_error *error) {
         TRY(bench_run(suite, (bench_case){"api", test.command, run_call, &test, items, test.unit},
                       error));
     }
-    clear_output();
+    remove_output();
     return HEED_OK;
 }

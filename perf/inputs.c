@@ -11,6 +11,7 @@
 
 #include <heed/dbm.h>
 
+#include <ftw.h>
 #include <jpeglib.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -94,14 +95,13 @@ static heed_status copy_photos(const char *photos, size_t count, heed_error *err
 /* Example i has the class i mod 1,000. The first of a class is one of its own photos if there is
  * one, so that accuracy varies. With a smaller shape, every example is empty. */
 static heed_status deal_cache(const feature_cache *source, const char *path, size_t count,
-                              array_shape shape, heed_error *error) {
-    static const heed_runtime SILENT;
+                              array_shape shape, const heed_runtime *runtime, heed_error *error) {
     SCOPED_ARENA(scratch);
     output_folder folder;
     cache_writer writer;
     const size_t photos = max_size(source->summary.images, 1);
     journal_piece *pieces = ARENA_NEW(&scratch, journal_piece, photos);
-    TRY(folder_open(&scratch, path, FOLDER_PROTECT, &SILENT, &folder, error));
+    TRY(folder_open(&scratch, path, FOLDER_PROTECT, runtime, &folder, error));
     TRY(cache_writer_open(&scratch, &folder, source->origin, shape, &writer, error));
     for (size_t i = 0; i < photos; i++) {
         const byte_span real = {(const uint8_t *)cache_features(source, i).masks,
@@ -140,12 +140,42 @@ static heed_status write_sets(const char *folder, const char *name, size_t count
     return sets_write(&sets, path_join(folder, name).text, error);
 }
 
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+void remove_output(void) {
+    nftw("out", remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+heed_status deal_photos(const char *path, size_t count, const heed_runtime *runtime,
+                        heed_error *error) {
+    SCOPED_ARENA(scratch);
+    feature_cache photos;
+    TRY(cache_open(&scratch, "photos", &photos, error));
+    return deal_cache(&photos, path, count, photos.shape, runtime, error);
+}
+
+static heed_status write_uneven_sets(heed_error *error) {
+    SCOPED_ARENA(scratch);
+    set_list sets;
+    TRY(sets_create(&scratch, &sets, error));
+    for (size_t i = 0; i < COUNT_OF(UNEVEN_SIZES); i++) {
+        task_set set = {.group = "size"};
+        memset(set.has, true, UNEVEN_SIZES[i]);
+        TRY(sets_add(&sets, &set, error));
+    }
+    return sets_write(&sets, UNEVEN_SETS, error);
+}
+
 heed_status make_inputs(const bench *suite, heed_error *error) {
     if (chdir(suite->folder) != 0)
         return FAIL_ERRNO(error, suite->folder, "enter");
     heed_dbm_training machine = heed_dbm_training_defaults("shapes", HEED_DBM_PLAIN);
     machine.out = "dbm";
     TRY(heed_dbm_train(&machine, &suite->runtime, error));
+    TRY(write_uneven_sets(error));
     if (path_exists("85/" SETS_FILE))
         return HEED_OK;
     SCOPED_ARENA(scratch);
@@ -155,10 +185,10 @@ heed_status make_inputs(const bench *suite, heed_error *error) {
     TRY(copy_photos(suite->photos, 480, error));
     TRY(heed_extract(&options, &(heed_cache_summary){0}, &suite->runtime, error));
     TRY(cache_open(&scratch, "photos", &photos, error));
-    TRY(deal_cache(&photos, "train", 10000, photos.shape, error));
-    TRY(deal_cache(&photos, "val", 1000, photos.shape, error));
-    TRY(deal_cache(&photos, "130000", 130000, SHAPE(1, 1, WORD_BITS), error));
-    TRY(deal_cache(&photos, "1300000", 1300000, SHAPE(1, 1, WORD_BITS), error));
+    TRY(deal_photos("train", 1000 * EXAMPLES_A_CLASS, &suite->runtime, error));
+    TRY(deal_photos("val", 1000, &suite->runtime, error));
+    TRY(deal_cache(&photos, "130000", 130000, SHAPE(1, 1, WORD_BITS), &suite->runtime, error));
+    TRY(deal_cache(&photos, "1300000", 1300000, SHAPE(1, 1, WORD_BITS), &suite->runtime, error));
     TRY(write_sets("", "2.csv", 1, 2, error));
     TRY(write_sets("", "256.csv", 1, 256, error));
     TRY(write_sets("8", SETS_FILE, 8, 10, error));

@@ -71,6 +71,6 @@ heed_status measure_machine(bench *suite, heed_error *error) {
     TRY(measure_limit(suite, "all threads, multiply-add",
                       (limit_case){LOOPS[suite->best], .threads = threads}, &rate, error));
     return measure_limit(suite, "all threads, read from memory",
-                         (limit_case){LOOPS[suite->best], data, MEMORY_FLOATS, 1, threads}, &rate,
-                         error);
+                         (limit_case){LOOPS[suite->best], data, MEMORY_FLOATS, 1, threads},
+                         &suite->bandwidth, error);
 }

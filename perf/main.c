@@ -4,6 +4,7 @@
 #include "engine/jobs.h"
 #include "perf/bench.h"
 #include "perf/inputs.h"
+#include "perf/scaling.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,16 +36,29 @@ static heed_status locate_files(bench *suite, heed_error *error) {
     return path_exists(suite->photos) ? HEED_OK : write_drawn_photos(suite->photos, error);
 }
 
-static heed_status run_suite(bench *suite, heed_error *error) {
+/* What to do in place of the usual table. */
+typedef struct {
+    bool scaling;
+    scaling_question question;
+    size_t entries;
+} special_run;
+
+static heed_status run_suite(bench *suite, special_run special, heed_error *error) {
     heed_kernel_info kernels;
     TRY(heed_describe_kernels(HEED_ISA_BEST, &kernels, error));
     TRY(locate_files(suite, error));
+    if (special.question.results)
+        TRY(make_absolute(suite->memory, &special.question.results, error));
     TRY(make_inputs(suite, error));
     TRY(document_pack(suite->memory, &suite->rows, error, "[]"));
     printf("heed %s, %s kernels, %d threads, on %s\n\n", HEED_VERSION, kernels.vector,
            team_size(&suite->runtime), suite->photos);
+    if (special.entries > 0)
+        return rehearse(suite, special.entries, error);
     print_heading();
     TRY(measure_machine(suite, error));
+    if (special.scaling)
+        return measure_scaling(suite, special.question, error);
     TRY(measure_kernels(suite, error));
     TRY(measure_layers(suite, error));
     TRY(measure_stages(suite, error));
@@ -64,6 +78,7 @@ static heed_status run_harness(int argc, char **argv, heed_error *error) {
         return compare_files(argv[2], argv[3], error);
     SCOPED_ARENA(memory);
     bench suite = {.memory = &memory, .folder = "build/perf"};
+    special_run special = {.question.bandwidth = 500};
     const setting settings[] = {
         {"photos", "INPUT", "Labelled photos (default: the demo's drawings)",
          .text = &suite.photos},
@@ -71,13 +86,24 @@ static heed_status run_harness(int argc, char **argv, heed_error *error) {
          "For inputs and results; use one for each set of photos (default: build/perf)",
          .text = &suite.folder},
         {"only", "PATTERN", "Time only the rows that hold this", .text = &suite.only},
+        {"scaling", NULL, "Check the scaling model against runs on one and two cores",
+         .flag = &special.scaling},
+        {"results", "FILE", "With --scaling: forecast the study that has this results.csv",
+         .text = &special.question.results},
+        {"nodes", "N", "Forecast it on this many nodes too (default 1)",
+         .count = &special.question.nodes},
+        {"cores", "N", "Each with this many cores", .count = &special.question.cores},
+        {"bandwidth", "X", "And this many GB/s of memory bandwidth (default 500)",
+         .real = &special.question.bandwidth},
+        {"rehearse", "N", "Rehearse a study on a cache of N entries, of 18 kB each",
+         .count = &special.entries},
         {0},
     };
     const invocation call = command_parse(argc, argv, (command_syntax){NULL, HELP, settings});
     suite.runtime = (heed_runtime){.threads = call.runtime.threads, .isa = call.runtime.isa};
     setenv("OMP_NUM_THREADS", path_format("%d", team_size(&suite.runtime)).text,
            true); /* for commands */
-    return run_suite(&suite, error);
+    return run_suite(&suite, special, error);
 }
 
 int main(int argc, char **argv) {

@@ -1,0 +1,150 @@
+/* Many threads and many ranks. Every answer is that of one process with one thread. */
+#include "tests/support/study.h"
+
+/* Over the loopback only. Open MPI's own leaks are not heed's to fix. */
+#define MPI_SETTINGS                                                                               \
+    "export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 "           \
+    "OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none "                 \
+    "OMP_WAIT_POLICY=passive ASAN_OPTIONS=detect_leaks=0; "
+#define MPIRUN MPI_SETTINGS "timeout 600 mpirun --mca oob_tcp_if_include lo --mca btl self,vader "
+
+#define SAME(other) "diff -r -x '*.json' -x report one " other
+
+static void skip_without_mpi(void) {
+    if (strstr(shell(MPIRUN "-n 1 heed info .").err, "without MPI"))
+        cr_skip_test("built without MPI");
+}
+
+/* The training photos are 13 folders, which ranks take whole. The validation photos are one tar, of
+ * which they take runs, and one is damaged. */
+static void write_study(const char *out) {
+    shell_ok("[ -d photos ] || { mkdir photos; cd photos; tar xf '%s'; n=0; for photo in $(ls | "
+             "head -104); do "
+             "class=../train/$(ls | sed -n $((n %% 13 + 1))p | cut -c1-9); mkdir -p $class; "
+             "cp $photo $class/$n.jpg; n=$((n + 1)); done; cd ..; "
+             "tar cf val.tar $(ls photos/* | head -13) $(ls photos/* | tail -100) && "
+             "head -c 999 $(ls photos/* | head -1) >n01440764_cut.jpg && tar rf val.tar "
+             "n01440764_cut.jpg; "
+             "{ echo set,classes; for n in 2 3 5 7 9 11 13; do echo s$n,$(ls train | head -$n); "
+             "done; } >sets.csv; }",
+             shared_data("imagenet/fullsize.tar"));
+    scratch_file(
+        text_of("%s.ini", out),
+        text_of("train = train/*\nval = val.tar\nsets = sets.csv\nmodel = resnet18\nepochs = 3\n"
+                "holdout = 0.25\nlr = 0.1\nbaselines = both\nout = %s\n",
+                out));
+}
+
+static void run_alone(void) {
+    write_study("one");
+    shell_ok("heed run one.ini --threads 1");
+}
+
+Test(cluster, a_study_is_the_same_on_any_threads_and_ranks) {
+    skip_without_mpi();
+    run_alone();
+    write_study("many");
+    shell_ok("OMP_WAIT_POLICY=passive heed run many.ini --threads 64 && " SAME("many"));
+    for (int ranks = 1; ranks <= 3; ranks++) {
+        write_study(text_of("ranks%d", ranks));
+        const shell_result result =
+            shell(MPIRUN "-n %1$d heed run ranks%1$d.ini --threads 2 --trace t%1$d", ranks);
+        cr_assert_eq(result.status, 0, "%s", result.err);
+        cr_assert_str_eq(result.out, text_of("ranks%d/report/report.html\n", ranks));
+        ASSERT_CONTAINS(result.err, "extract: 104 images");
+        shell_ok(SAME("ranks%d"), ranks);
+    }
+    shell_ok("for rank in t3 t3.1 t3.2; do grep -q loss $rank || exit 1; done; grep -q convolve "
+             "t3.[12]");
+}
+
+Test(cluster, vgg16s_gains_and_scores_are_the_same_on_many_nodes_and_ranks) {
+    skip_without_mpi();
+    toy_cache("train");
+    toy_cache("val");
+    scratch_file("sets.csv", text_of("set,classes\na,%s\nb,%s\n", toy_ids(3), toy_ids(5)));
+    const char *launchers[] = {
+        "OMP_NUM_THREADS=1",
+        "OMP_NUM_THREADS=64 OMP_WAIT_POLICY=passive HWLOC_SYNTHETIC='numa:2 l3:4 pu:8'",
+        MPIRUN "-n 2"};
+    for (size_t i = 0; i < COUNT_OF(launchers); i++)
+        shell_ok("%1$s heed train --train train --sets sets.csv " TOY_PROTOCOL " --out %2$s && "
+                 "%1$s heed evaluate %2$s --val val && " SAME("%2$s"),
+                 launchers[i], i ? text_of("other%zu", i) : "one");
+}
+
+/* Three hosts, each with its own name and network, joined by a bridge. All lie within a network
+ * namespace of the test's own. The agent stands in for ssh. */
+Test(cluster, ranks_work_across_separate_hosts) {
+    skip_without_mpi();
+    run_alone();
+    write_study("hosts");
+    scratch_file(
+        "agent",
+        "#!/bin/sh\nhost=$1; shift\n"
+        "exec ip netns exec h${host##*.} unshare --uts sh -c \"hostname h${host##*.}; $*\"\n");
+    scratch_file("network",
+                 "set -e; PATH=$PATH:/usr/sbin; mount -t tmpfs none /run; chmod +x agent\n"
+                 "ip link set lo up; ip link add hub type bridge; ip addr add 10.9.0.9/24 dev hub; "
+                 "ip link set hub up\n"
+                 "for n in 1 2 3; do ip netns add h$n; ip link add port$n type veth peer name wire "
+                 "netns h$n\n"
+                 "  ip link set port$n master hub up; ip -n h$n addr add 10.9.0.$n/24 dev wire\n"
+                 "  ip -n h$n link set wire up; ip -n h$n link set lo up; done\n" MPI_SETTINGS
+                 "timeout 600 mpirun --mca plm_rsh_agent $PWD/agent --mca plm_rsh_no_tree_spawn 1 "
+                 "--mca btl self,tcp "
+                 "--mca rtc ^hwloc -x OMP_WAIT_POLICY -x ASAN_OPTIONS -x PATH --host "
+                 "10.9.0.1,10.9.0.2,10.9.0.3 "
+                 "sh -c 'hostname >>names; exec heed run hosts.ini --threads 1 --trace t'\n");
+    shell_ok("unshare --map-root-user --net --mount sh network && " SAME(
+        "hosts") " && grep -q loss t.2");
+    cr_assert_str_eq(shell_ok("sort names"), "h1\nh2\nh3\n");
+}
+
+Test(cluster, a_killed_rank_ends_the_job_and_other_ranks_resume_it) {
+    skip_without_mpi();
+    const char *extract = text_of("heed extract '%s' --model resnet18 --threads 1 --out",
+                                  shared_data("imagenet/val-00.tar"));
+    shell_ok("%s one", extract);
+    const shell_result killed =
+        shell(MPIRUN "-n 3 sh -c \"echo \\$\\$ >pid\\$PMIX_RANK; exec %s many\" & "
+                     "until [ -n \"$(find many -name '*.bin.2' -size +99k)\" ] || ! kill -0 $!; do "
+                     "sleep 0.01; done; "
+                     "kill -KILL $(cat pid2); wait $!",
+              extract);
+    cr_assert_neq(killed.status, 0);
+    ASSERT_CONTAINS(killed.err, "rank 2");
+    ASSERT_CONTAINS(shell("heed info many").err, "unfinished");
+    const shell_result resumed = shell(MPIRUN "-n 2 %s many && diff -r one many", extract);
+    cr_assert_eq(resumed.status, 0, "%s%s", resumed.out, resumed.err);
+    ASSERT_CONTAINS(resumed.err, "resuming");
+}
+
+Test(cluster, a_request_to_stop_saves_a_checkpoint) {
+    toy_cache("train");
+    scratch_file("sets.csv", text_of("set,classes\na,%s\n", toy_ids(1)));
+    const shell_result stopped = shell(
+        "heed train --train train --sets sets.csv --holdout 0 --epochs 100000 --out run 2>log & "
+        "until grep -q '^train' log || ! kill -0 $!; do sleep 0.1; done; kill -USR1 $!; wait $!");
+    cr_assert_eq(stopped.status, 1);
+    shell_ok("grep -q 'stopped on request' log && test -s run/records/a.checkpoint");
+}
+
+Test(cluster, ranks_share_a_dbm_studys_models) {
+    skip_without_mpi();
+    const char *study =
+        "heed dbm study shapes --epochs 1 --seeds 2 --training-count 200 --main-only "
+        "--validation-count 2 --count 5 --threads 1 --out";
+    shell_ok("%1$s one && " MPIRUN
+             "-n 2 %1$s two --trace t && diff -r -x '*.html' one two && grep -q '\"X\"' t.1",
+             study);
+}
+
+Test(cluster, ranks_with_different_commands_are_refused) {
+    skip_without_mpi();
+    const shell_result result = shell(MPIRUN "-n 1 heed dbm data shapes --count 1 --out a : -n 1 "
+                                             "heed dbm data shapes --count 1 --out b");
+    cr_assert_neq(result.status, 0);
+    ASSERT_CONTAINS(result.err, "rank 1: its command is");
+    shell_ok("test ! -e a");
+}
