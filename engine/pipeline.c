@@ -87,7 +87,7 @@ heed_status pipeline_run(const heed_runtime *runtime, const pipeline *stages, he
     TRY(arena_check(&scratch, error));
 
 #pragma omp parallel num_threads(team_size(runtime))
-#pragma omp single
+#pragma omp masked /* libgomp frees only this thread's table of dependencies at the end */
     submit_all(&graph);
     return graph.failure.status;
 }

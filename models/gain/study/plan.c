@@ -5,6 +5,7 @@
 #include "models/gain/search.h"
 #include "models/gain/study/costs.h"
 #include "models/gain/study/study.h"
+#include "models/gain/study/survey.h"
 
 #include <heed/study.h>
 
@@ -33,7 +34,7 @@ typedef struct {
 static heed_status size_data(planner *work, size_t role, heed_error *error) {
     const heed_extract_options *data = &work->study->places->data[role];
     if (!work->state.data[0][role])
-        return probe_size(data, &work->sizes[role], error);
+        return survey_size(data, &work->sizes[role], error);
     SCOPED_ARENA(scratch);
     feature_cache cache;
     TRY(cache_open(&scratch, data->out, &cache, error));

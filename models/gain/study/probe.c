@@ -2,65 +2,13 @@
 
 #include "engine/jobs.h"
 #include "engine/trace.h"
-#include "io/inputs.h"
-#include "io/samples.h"
 #include "models/backbone/trunk.h"
 #include "models/gain/loss.h"
+#include "models/gain/study/survey.h"
 #include "models/gain/study/traffic.h"
 
 #include <stdlib.h>
 #include <unistd.h>
-
-enum { COUNTED_BYTES = 1 << 30 };
-
-static heed_status read_data(arena *owner, const heed_extract_options *data, input_list *inputs,
-                             sample_rules *rules, heed_error *error) {
-    TRY(inputs_resolve(owner, data->inputs, data->input_count, inputs, error));
-    if (inputs->piped)
-        return FAIL(error, HEED_BAD_ARGUMENT,
-                    "a dry run cannot measure a pipe, which can be read only once");
-    label_table *labels = data->labels ? ARENA_NEW(owner, label_table, 1) : NULL;
-    TRY(arena_check(owner, error));
-    *rules = (sample_rules){labels, data->match};
-    return labels ? labels_read(owner, data->labels, labels, error) : HEED_OK;
-}
-
-typedef struct {
-    size_t images, bytes;
-    bool seen[HEED_CLASS_COUNT];
-} image_tally;
-
-static heed_status tally_input(const char *path, sample_rules rules, image_tally *tally,
-                               heed_error *error) {
-    SCOPED_ARENA(scratch);
-    sample_reader *reader;
-    TRY(samples_open(&scratch, path, rules, &reader, error));
-    for (sample found; tally->bytes + samples_position(reader) < COUNTED_BYTES; tally->images++) {
-        TRY(samples_next(reader, &found, error));
-        if (!found.place)
-            break;
-        tally->seen[found.label] = true;
-    }
-    tally->bytes += samples_position(reader);
-    return HEED_OK;
-}
-
-heed_status probe_size(const heed_extract_options *data, data_size *size, heed_error *error) {
-    SCOPED_ARENA(scratch);
-    sample_rules rules;
-    image_tally tally = {0};
-    input_list inputs;
-    TRY(read_data(&scratch, data, &inputs, &rules, error));
-    for (size_t i = 0; i < inputs.count && tally.bytes < COUNTED_BYTES; i++)
-        TRY(tally_input(inputs.paths[i], rules, &tally, error));
-    *size = (data_size){(double)tally.images, 0};
-    for (size_t label = 0; label < HEED_CLASS_COUNT; label++)
-        size->classes += tally.seen[label];
-    if (tally.bytes >= COUNTED_BYTES)
-        *size = (data_size){size->images * (double)inputs.bytes / (double)tally.bytes,
-                            HEED_CLASS_COUNT};
-    return HEED_OK;
-}
 
 typedef struct {
     const heed_extract_options *data;
@@ -78,23 +26,6 @@ typedef struct {
     size_t rows;
     float *gradients; /* (lanes, z's shape) */
 } prober;
-
-static heed_status take_files(prober *probe, heed_error *error) {
-    SCOPED_ARENA(scratch);
-    sample_rules rules;
-    sample_reader *reader;
-    input_list inputs;
-    TRY(read_data(&scratch, probe->data, &inputs, &rules, error));
-    TRY(samples_open(&scratch, inputs.paths[0], rules, &reader, error));
-    for (size_t i = 0; i < TRUNK_BATCH; i++) {
-        sample found;
-        TRY(samples_next(reader, &found, error));
-        const byte_span first = {probe->files[0].data, probe->files[0].size};
-        const byte_span file = found.place ? found.file : first;
-        TRY(buffer_append(&probe->files[i], file.data, file.size, error));
-    }
-    return HEED_OK;
-}
 
 static heed_status extract_once(void *state, size_t job, size_t lane, heed_error *error) {
     (void)lane, (void)error;
@@ -277,7 +208,7 @@ heed_status probe_rates(const heed_extract_options *data, size_t rounds,
     prober probe = {data, {cores, runtime->isa}, rounds};
     weights_file weights;
     TRY(buffers_create(&scratch, TRUNK_BATCH, &probe.files, error));
-    TRY(take_files(&probe, error));
+    TRY(survey_first_files(data, TRUNK_BATCH, probe.files, error));
     TRY(weights_open_at(&scratch, data->model, data->place, runtime, &weights, error));
     TRY(probe_trunk(&scratch, &probe, &weights, rates, error));
     return probe_head(&probe, &weights, rates, error);

@@ -1,4 +1,4 @@
-/* Short measurements of a study's inputs and of this machine, for a dry run. */
+/* Short measurements of this machine at a study's work, for a dry run. */
 #ifndef HEED_MODELS_GAIN_STUDY_PROBE_H
 #define HEED_MODELS_GAIN_STUDY_PROBE_H
 
@@ -6,14 +6,6 @@
 #include "engine/forecast.h"
 
 #include <heed/cache.h>
-
-typedef struct {
-    double images, classes;
-} data_size;
-
-/* Counts the images, without decoding them. Beyond a gibibyte of input it extrapolates by size,
- * and assumes all 1,000 classes. */
-heed_status probe_size(const heed_extract_options *data, data_size *size, heed_error *error);
 
 typedef struct {
     double fixed, per_thread; /* in bytes */

@@ -6,7 +6,7 @@
 #include "io/range.h"
 #include "io/settings.h"
 #include "models/gain/protocol.h"
-#include "models/gain/study/probe.h"
+#include "models/gain/study/survey.h"
 
 #include <glob.h>
 #include <stdlib.h>
@@ -135,7 +135,7 @@ static heed_status check_own_sets(const gain_study *study, heed_error *error) {
     const heed_extract_options *data = &study->places->data[TRAINING_DATA];
     data_size size = {.classes = HEED_CLASS_COUNT};
     if (mildest->protocol.intensity < 1 && !path_exists(data->out))
-        TRY(probe_size(data, &size, error));
+        TRY(survey_size(data, &size, error));
     for (size_t i = 0; i < sets.count; i++)
         TRY(check_contrast(&sets.sets[i], (size_t)size.classes, mildest, error));
     return HEED_OK;
