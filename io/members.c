@@ -1,20 +1,21 @@
 #include "io/members.h"
 
 #include "engine/numbers.h"
+#include "io/archive_file.h"
+#include "io/gzip.h"
 #include "io/image.h"
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-enum { MAX_NESTING = 8, READ_BLOCK = 1 << 20, TAR_BLOCK = 512, MAX_TAR_PADDING = 16 << 20 };
+enum { MAX_NESTING = 8,  TAR_BLOCK = 512, MAX_TAR_PADDING = 16 << 20 };
 
 typedef struct {
     struct archive *archive;
     size_t place_length; /* of the archive's own place */
+ bool gzipped;
 } open_archive;
 
 struct member_reader {
@@ -24,8 +25,8 @@ struct member_reader {
     open_archive stack[MAX_NESTING];
     size_t depth;
     file_path place, target;
-    int advisee;    /* a descriptor of the outermost archive, if that is a regular file; else -1 */
-    size_t advised; /* how much of it the kernel has been asked to fetch */
+    arena outermost; /* owns `source` */
+    archive_file *source;
 };
 
 size_t archive_suffix_length(const char *path) {
@@ -68,26 +69,6 @@ static la_ssize_t read_from_outer(struct archive *inner, void *outer, const void
     return ARCHIVE_FATAL;
 }
 
-/* Has the disk or the file server work while the images before are computed. The kernel cuts a
- * request to its own window, so each is small. */
-static void read_ahead(member_reader *reader) {
-    enum { AHEAD = 64 << 20, STEP = 128 << 10 };
-    if (reader->advisee < 0)
-        return;
-    const size_t position = (size_t)archive_filter_bytes(reader->stack[0].archive, -1);
-    const size_t end = min_size(position + AHEAD, (size_t)reader->file->fts_statp->st_size);
-    for (reader->advised = max_size(reader->advised, position); reader->advised < end;
-         reader->advised += STEP)
-        posix_fadvise(reader->advisee, (off_t)reader->advised, STEP, POSIX_FADV_WILLNEED);
-}
-
-static void stop_reading_ahead(member_reader *reader) {
-    if (reader->advisee >= 0)
-        close(reader->advisee);
-    reader->advisee = -1;
-    reader->advised = 0;
-}
-
 /* Opens the current member, or file, as an archive. */
 static heed_status descend(member_reader *reader, heed_error *error) {
     if (reader->depth == MAX_NESTING)
@@ -100,17 +81,20 @@ static heed_status descend(member_reader *reader, heed_error *error) {
     reader->stack[reader->depth++] = (open_archive){archive, strlen(reader->place.text)};
     archive_read_support_format_tar(archive);
     archive_read_support_format_zip(archive);
-    archive_read_support_filter_gzip(archive);
     archive_read_support_filter_bzip2(archive);
     archive_read_support_filter_xz(archive);
     archive_read_support_filter_zstd(archive);
     /* Or else `cat *.tar` would end, without a word, with the first. */
     archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
-    const int outcome = outer ? archive_read_open(archive, outer, NULL, read_from_outer, NULL)
-                        : reader->walk
-                            ? archive_read_open_filename(archive, reader->place.text, READ_BLOCK)
-                            : archive_read_open_fd(archive, STDIN_FILENO, READ_BLOCK);
+    bool *gzipped = &reader->stack[reader->depth - 1].gzipped;
+    const int outcome = outer ? gzip_open_archive(archive, read_from_outer, outer, gzipped) : archive_file_attach(reader->source, archive, gzipped);
     return outcome == ARCHIVE_OK ? HEED_OK : pass_on_failure(reader, error);
+}
+
+static heed_status open_outermost(member_reader *reader, const char *path, heed_error *error) {
+    arena_release(&reader->outermost);
+    TRY(archive_file_open(&reader->outermost, path, &reader->source, error));
+    return descend(reader, error);
 }
 
 /* libarchive takes a tar that stops between two members as complete, although it lacks its
@@ -149,7 +133,7 @@ static const char *find_target(member_reader *reader, struct archive_entry *entr
 static bool is_too_large_to_skip(const member_reader *reader, const member *found) {
     bool compressed = false;
     for (size_t level = 0; level < reader->depth; level++)
-        compressed |= archive_filter_count(reader->stack[level].archive) > 1;
+        compressed |= reader->stack[level].gzipped ||  archive_filter_count(reader->stack[level].archive) > 1;
     return compressed && found->size > 2 * (size_t)MAX_IMAGE_BYTES && path_is_image(found->name);
 }
 
@@ -187,12 +171,8 @@ static heed_status enter_file(member_reader *reader, member *found, heed_error *
     reader->place = path_format("%s", reader->file->fts_path);
     const char *place = reader->place.text;
     const bool is_root = reader->file->fts_level == FTS_ROOTLEVEL;
-    if (is_root ? !path_is_image(place) : path_is_archive(place)) {
-        stop_reading_ahead(reader);
-        if (reader->file->fts_info == FTS_F)
-            reader->advisee = open(place, O_RDONLY | O_CLOEXEC);
-        return descend(reader, error);
-    }
+    if (is_root ? !path_is_image(place) : path_is_archive(place))
+        return open_outermost(reader, place, error);
     const char *name = is_root ? path_base(place) : place + reader->root_length;
     *found = (member){place, name + strspn(name, "/"), (size_t)reader->file->fts_statp->st_size};
     return HEED_OK;
@@ -200,29 +180,28 @@ static heed_status enter_file(member_reader *reader, member *found, heed_error *
 
 static void close_archives(void *state) {
     member_reader *reader = state;
-    stop_reading_ahead(reader);
     for (; reader->depth > 0; reader->depth--)
         archive_read_free(innermost(reader));
+ arena_release(&reader->outermost);
 }
 
 heed_status members_open(arena *owner, const char *path, member_reader **reader,
                          heed_error *error) {
     *reader = ARENA_NEW(owner, member_reader, 1);
-    TRY(arena_check(owner, error));
-    **reader = (member_reader){.root_length = strlen(path), .advisee = -1};
     TRY(arena_adopt(owner, *reader, close_archives, error));
+(*reader)->root_length = strlen(path);
 
     if (!path_is_standard_input(path))
         return walk_open(owner, path, &(*reader)->walk, error);
     (*reader)->place = path_format("standard input");
-    return descend(*reader, error);
+    return open_outermost(*reader, path, error);
 }
 
 heed_status members_next(member_reader *reader, member *found, heed_error *error) {
     *found = (member){0};
     while (!found->place) {
         if (reader->depth > 0) {
-            read_ahead(reader);
+            archive_file_read_ahead(reader->source);
             TRY(step_in_archive(reader, found, error));
             continue;
         }
@@ -253,7 +232,5 @@ heed_status members_read(member_reader *reader, size_t limit, buffer *bytes, hee
 }
 
 size_t members_position(const member_reader *reader) {
-    const la_int64_t within =
-        reader->depth ? archive_filter_bytes(reader->stack[0].archive, -1) : 0;
-    return reader->bytes_passed + (size_t)within;
+    return reader->bytes_passed + (reader->depth ? archive_file_position(reader->source) : 0);
 }

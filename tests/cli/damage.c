@@ -1,15 +1,8 @@
 /* A flipped bit in anything that heed stores is detected, or else changes no result. */
 #include "io/cache.h"
 #include "models/dbm/store.h"
+#include "tests/support/faults.h"
 #include "tests/support/study.h"
-
-#include <sys/stat.h>
-
-static long size_of(const char *path) {
-    struct stat status;
-    cr_assert_eq(stat(path, &status), 0);
-    return status.st_size;
-}
 
 Test(damage, any_byte_of_a_caches_index_or_features) {
     shell_ok("cp '%s' n01440764.jpg; heed extract n01440764.jpg --model resnet18 --out cache",

@@ -1,5 +1,6 @@
 #include "io/samples.h"
-#include "tests/support/support.h"
+#include "tests/support/faults.h"
+#include "tests/support/study.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -156,12 +157,29 @@ Test(samples, an_archive_cut_at_any_byte_is_refused_or_whole) {
     for (size_t i = 0; i < COUNT_OF(inputs); i++) {
         const char *path = scratch(inputs[i]), *listing;
         expect_listing(inputs[i], (sample_rules){0}, "a0 b0 ");
-        for (long size = strtol(shell_ok("wc -c <%s", path), NULL, 10); size-- > 0;) {
+        for (long size = size_of(path); size-- > 0;) {
             cr_assert_eq(truncate(path, size), 0);
             if (list(inputs[i], (sample_rules){0}, &listing) == HEED_OK)
                 cr_assert_str_eq(listing, "a0 b0 ", "%s at %ld", inputs[i], size);
         }
     }
+}
+
+Test(samples, a_flipped_bit_in_a_compressed_archive_is_refused_or_harmless) {
+    shell_ok(MAKE_IMAGE "image n01440764_a.jpg a; image n01440764_b.jpg b; tar -b1 -cf a.tar n0*;"
+                        "gzip -k a.tar; xz -k a.tar; zstd -q a.tar; bzip2 -k a.tar; tar -b1 -cf outer.tar a.tar.gz");
+    const char *inputs[] = {"a.tar.gz", "a.tar.xz", "a.tar.zst", "a.tar.bz2", "outer.tar"};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++) {
+        const char *path = scratch(inputs[i]), *listing;
+        for (long offset = size_of(path); offset-- > 0;) {
+            flip_bit(path, offset);
+            if (list(inputs[i], (sample_rules){0}, &listing) == HEED_OK)
+                cr_assert_str_eq(listing, "a0 b0 ", "%s at %ld", inputs[i], offset);
+            flip_bit(path, offset);
+        }
+    }
+    flip_bit(scratch("a.tar.gz"), size_of(scratch("a.tar.gz")) - 6);
+    expect_refusal("a.tar.gz", "incorrect data check");
 }
 
 Test(samples, a_truncated_archive_is_never_a_short_success) {

@@ -43,7 +43,7 @@ Test(settings, a_long_path_is_read_whole) {
 }
 
 Test(settings, faults_name_the_line_and_the_cause) {
-    const char *cases[][2] = {{"out = a\nepoch = 3\n", "line 2: unknown setting 'epoch'"},
+    const char *cases[][2] = {{"out = a\nepoch = 3\n", "line 2: unknown setting 'epoch'; did you mean 'epochs'?"},
                               {"out = a\nout = b\n", "line 2: out is set twice"},
                               {"out = a\nepochs = -1\n", "whole number"},
                               {"out = a\nlr = 1,000\n", "not '1,000'"},

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -183,4 +184,10 @@ fault_outcome run_with_fault(const char *arguments, fault_plan plan) {
     close(command.listener);
     return (fault_outcome){struck, WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
                            read_text(scratch(".err")), now() - began};
+}
+
+long size_of(const char *path) {
+    struct stat status;
+    cr_assert_eq(stat(path, &status), 0, "%s", path);
+    return status.st_size;
 }

@@ -25,4 +25,7 @@ typedef struct {
 /* Runs `heed ARGUMENTS` in the scratch folder. */
 fault_outcome run_with_fault(const char *arguments, fault_plan plan);
 
+/* The file's size, for damaging each of its bytes in turn. */
+long size_of(const char *path);
+
 #endif

@@ -24,10 +24,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Unlike file_write, it does not wait for the disk. */
+/* Unlike file_write, this never waits for the disk; ext4 would if the old file were truncated. */
 static void put(const char *path, const void *data, size_t size) {
-    FILE *stream = fopen(path, "we");
-    assert(stream);
+    remove(path);
+ FILE *stream = fopen(path, "we"); assert(stream);
     fwrite(data, 1, size, stream);
     fclose(stream);
 }
@@ -54,8 +54,8 @@ static heed_status read_table(arena *owner, const char *path, heed_error *error)
         TRY(table_number(&sheet, row, "value", &number, error));
         assert(!isinf(number));
     }
-    FILE *stream = fopen(path, "we");
-    fputs("set,value\n", stream);
+    remove(path);
+ FILE *stream = fopen(path, "we"); fputs("set,value\n", stream);
     for (size_t i = 0; i < sheet.row_count; i++) {
         table_write_text(stream, table_text(&sheet, &sheet.rows[i], "set"));
         fputs(",1\n", stream);
