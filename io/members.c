@@ -10,12 +10,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MAX_NESTING = 8,  TAR_BLOCK = 512, MAX_TAR_PADDING = 16 << 20 };
+enum { MAX_NESTING = 8, TAR_BLOCK = 512, MAX_TAR_PADDING = 16 << 20 };
 
 typedef struct {
     struct archive *archive;
     size_t place_length; /* of the archive's own place */
- bool gzipped;
+    bool gzipped;
 } open_archive;
 
 struct member_reader {
@@ -87,7 +87,8 @@ static heed_status descend(member_reader *reader, heed_error *error) {
     /* Or else `cat *.tar` would end, without a word, with the first. */
     archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
     bool *gzipped = &reader->stack[reader->depth - 1].gzipped;
-    const int outcome = outer ? gzip_open_archive(archive, read_from_outer, outer, gzipped) : archive_file_attach(reader->source, archive, gzipped);
+    const int outcome = outer ? gzip_open_archive(archive, read_from_outer, outer, gzipped)
+                              : archive_file_attach(reader->source, archive, gzipped);
     return outcome == ARCHIVE_OK ? HEED_OK : pass_on_failure(reader, error);
 }
 
@@ -133,7 +134,8 @@ static const char *find_target(member_reader *reader, struct archive_entry *entr
 static bool is_too_large_to_skip(const member_reader *reader, const member *found) {
     bool compressed = false;
     for (size_t level = 0; level < reader->depth; level++)
-        compressed |= reader->stack[level].gzipped ||  archive_filter_count(reader->stack[level].archive) > 1;
+        compressed |=
+            reader->stack[level].gzipped || archive_filter_count(reader->stack[level].archive) > 1;
     return compressed && found->size > 2 * (size_t)MAX_IMAGE_BYTES && path_is_image(found->name);
 }
 
@@ -182,14 +184,14 @@ static void close_archives(void *state) {
     member_reader *reader = state;
     for (; reader->depth > 0; reader->depth--)
         archive_read_free(innermost(reader));
- arena_release(&reader->outermost);
+    arena_release(&reader->outermost);
 }
 
 heed_status members_open(arena *owner, const char *path, member_reader **reader,
                          heed_error *error) {
     *reader = ARENA_NEW(owner, member_reader, 1);
     TRY(arena_adopt(owner, *reader, close_archives, error));
-(*reader)->root_length = strlen(path);
+    (*reader)->root_length = strlen(path);
 
     if (!path_is_standard_input(path))
         return walk_open(owner, path, &(*reader)->walk, error);

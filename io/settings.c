@@ -77,9 +77,12 @@ typedef struct {
 
 static heed_status refuse_unknown(const setting *settings, const char *name, heed_error *error) {
     spelling search = {name};
- for (const setting *known = settings; known->name; known++) spelling_offer(&search, known->name);
- if (search.nearest) return FAIL(error, HEED_BAD_INPUT, "unknown setting '%s'; did you mean '%s'?", name, search.nearest);
- error_write(error, "unknown setting '%s'; the settings are", name);
+    for (const setting *known = settings; known->name; known++)
+        spelling_offer(&search, known->name);
+    if (search.nearest)
+        return FAIL(error, HEED_BAD_INPUT, "unknown setting '%s'; did you mean '%s'?", name,
+                    search.nearest);
+    error_write(error, "unknown setting '%s'; the settings are", name);
     for (const setting *known = settings; known->name; known++)
         error_write(error, "%s %s%s", error->message, known->name, known[1].name ? "," : "");
     return HEED_BAD_INPUT;

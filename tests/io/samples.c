@@ -1,6 +1,7 @@
+#include "tests/support/study.h"
+
 #include "io/samples.h"
 #include "tests/support/faults.h"
-#include "tests/support/study.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -167,7 +168,8 @@ Test(samples, an_archive_cut_at_any_byte_is_refused_or_whole) {
 
 Test(samples, a_flipped_bit_in_a_compressed_archive_is_refused_or_harmless) {
     shell_ok(MAKE_IMAGE "image n01440764_a.jpg a; image n01440764_b.jpg b; tar -b1 -cf a.tar n0*;"
-                        "gzip -k a.tar; xz -k a.tar; zstd -q a.tar; bzip2 -k a.tar; tar -b1 -cf outer.tar a.tar.gz");
+                        "gzip -k a.tar; xz -k a.tar; zstd -q a.tar; bzip2 -k a.tar; tar -b1 -cf "
+                        "outer.tar a.tar.gz");
     const char *inputs[] = {"a.tar.gz", "a.tar.xz", "a.tar.zst", "a.tar.bz2", "outer.tar"};
     for (size_t i = 0; i < COUNT_OF(inputs); i++) {
         const char *path = scratch(inputs[i]), *listing;

@@ -43,13 +43,14 @@ Test(settings, a_long_path_is_read_whole) {
 }
 
 Test(settings, faults_name_the_line_and_the_cause) {
-    const char *cases[][2] = {{"out = a\nepoch = 3\n", "line 2: unknown setting 'epoch'; did you mean 'epochs'?"},
-                              {"out = a\nout = b\n", "line 2: out is set twice"},
-                              {"out = a\nepochs = -1\n", "whole number"},
-                              {"out = a\nlr = 1,000\n", "not '1,000'"},
-                              {"out =\n", "out has no value"},
-                              {"out = a\n\nepochs 3\n", "line 3: expected"},
-                              {"epochs = 3\n", "'out' is missing"}};
+    const char *cases[][2] = {
+        {"out = a\nepoch = 3\n", "line 2: unknown setting 'epoch'; did you mean 'epochs'?"},
+        {"out = a\nout = b\n", "line 2: out is set twice"},
+        {"out = a\nepochs = -1\n", "whole number"},
+        {"out = a\nlr = 1,000\n", "not '1,000'"},
+        {"out =\n", "out has no value"},
+        {"out = a\n\nepochs 3\n", "line 3: expected"},
+        {"epochs = 3\n", "'out' is missing"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         ASSERT_FAILS(read_example(cases[i][0], &(example){0}), HEED_BAD_INPUT, cases[i][1]);
 }

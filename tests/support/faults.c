@@ -133,9 +133,9 @@ static bool answer_call(const watched_command *command, const fault_plan *plan) 
     const bool possible = plan && *call.text && (plan->signal || !strstr(call.text, "unlink "));
     const bool strikes = possible && plan->strikes(call.text, plan->state);
     struct seccomp_notif_resp reply = {request.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
-    if (strikes && plan->signal)
-        kill(-command->process, plan->signal);
-    else if (strikes)
+    if (strikes && plan->signal) /* no reply, so that the call is never made */
+        return kill(-command->process, plan->signal) == 0;
+    if (strikes)
         reply = (struct seccomp_notif_resp){request.id, .error = -ENOSPC};
     ioctl(command->listener, SECCOMP_IOCTL_NOTIF_SEND, &reply);
     return strikes;

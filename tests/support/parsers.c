@@ -27,7 +27,8 @@
 /* Unlike file_write, this never waits for the disk; ext4 would if the old file were truncated. */
 static void put(const char *path, const void *data, size_t size) {
     remove(path);
- FILE *stream = fopen(path, "we"); assert(stream);
+    FILE *stream = fopen(path, "we");
+    assert(stream);
     fwrite(data, 1, size, stream);
     fclose(stream);
 }
@@ -55,7 +56,8 @@ static heed_status read_table(arena *owner, const char *path, heed_error *error)
         assert(!isinf(number));
     }
     remove(path);
- FILE *stream = fopen(path, "we"); fputs("set,value\n", stream);
+    FILE *stream = fopen(path, "we");
+    fputs("set,value\n", stream);
     for (size_t i = 0; i < sheet.row_count; i++) {
         table_write_text(stream, table_text(&sheet, &sheet.rows[i], "set"));
         fputs(",1\n", stream);
