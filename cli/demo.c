@@ -18,6 +18,7 @@ static const char AFTERWORD[] =
     "So these numbers show that the pipeline works, and are no finding. For real photos:\n\n"
     "  heed run examples/imagenette.ini    # downloads 10 classes of ImageNet\n"
     "  heed run examples/imagenet.ini      # all of it, once the file has your paths\n\n"
+    "examples/ is in the source, and in share/doc/heed once heed is installed.\n"
     "And for the Deep Boltzmann Machine at full size:\n\n"
     "  heed dbm study shapes --out shapes-study\n";
 

@@ -10,7 +10,8 @@ static const char HELP[] =
     "Run every stage of the gain study from a settings file, skipping what is done.\v"
     "A list of places, shapes, intensities or seeds makes a sweep. A changed setting or input "
     "redoes what depends on it, and moves the earlier results to a "
-    "folder named superseded. The examples folder has files to start from.\n\n"
+    "folder named superseded. The examples folder (in the source, or in share/doc/heed) has files "
+    "to start from.\n\n"
     "Example: heed run study.ini --dry-run";
 
 static void print_stage(const heed_stage_plan *stage) {

@@ -25,7 +25,7 @@ typedef struct {
     file_path aside; /* where superseded files go; chosen at first need */
 } output_folder;
 
-enum { PRODUCT_MAX_FILES = 7 };
+enum { PRODUCT_MAX_FILES = 8 };
 
 /* Names are relative to the folder. */
 typedef struct {

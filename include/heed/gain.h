@@ -115,15 +115,25 @@ heed_status heed_evaluate(const heed_evaluate_options *options, const heed_runti
 typedef enum { HEED_IN_SET, HEED_OUT_OF_SET, HEED_TEST_COUNT } heed_test;
 
 /* The network without a gain, with the set's, and as each baseline has it. */
-typedef enum { HEED_BASE, HEED_ATTENDED, HEED_ALL_CLASSES, HEED_OFFSET, HEED_NETWORK_COUNT } heed_network;
+typedef enum {
+    HEED_BASE,
+    HEED_ATTENDED,
+    HEED_ALL_CLASSES,
+    HEED_OFFSET,
+    HEED_NETWORK_COUNT
+} heed_network;
 
 /* Rates are means over classes. A hit or a false alarm is a top answer in the set, for an image
  * from inside it or from outside. */
 typedef enum {
-    HEED_ACCURACY_IN, HEED_ACCURACY_OUT,
-    HEED_TOP5_IN, HEED_TOP5_OUT,
-    HEED_HIT_RATE, HEED_FALSE_ALARM_RATE,
-    HEED_D_PRIME, HEED_CRITERION,
+    HEED_ACCURACY_IN,
+    HEED_ACCURACY_OUT,
+    HEED_TOP5_IN,
+    HEED_TOP5_OUT,
+    HEED_HIT_RATE,
+    HEED_FALSE_ALARM_RATE,
+    HEED_D_PRIME,
+    HEED_CRITERION,
     HEED_MEASURE_COUNT,
 } heed_measure;
 
@@ -135,7 +145,8 @@ typedef struct {
     char values[HEED_AXIS_COUNT][32];
 } heed_cell;
 
-/* A row of results.csv, or of a sweep's sweep.csv. NaN stands for an empty cell, such as the similarity of a single class. */
+/* A row of results.csv, or of a sweep's sweep.csv. NaN stands for an empty cell, such as the
+ * similarity of a single class. */
 typedef struct {
     char set[HEED_NAME_SIZE], group[HEED_NAME_SIZE];
     double properties[HEED_PROPERTY_COUNT];

@@ -16,9 +16,9 @@ typedef struct {
 
 /* Writes statistics.csv, slopes.csv, accuracies.csv, figure2.svg, figure2.pdf and report.html, and
  * moves an earlier, different report aside. A group that has no statistics, because it is empty or
- * constant, gets a notice that says so. A covarying group adds regression.csv. For a sweep's
- * sweep.csv, it writes cells.csv, sweep.svg, sweep.pdf and report.html instead. gnuplot must be on
- * the PATH. */
+ * constant, gets a notice that says so. Baselines add baselines.csv, and a covarying group
+ * regression.csv. For a sweep's sweep.csv, it writes cells.csv, sweep.svg, sweep.pdf and
+ * report.html instead. gnuplot must be on the PATH. */
 heed_status heed_report(const heed_report_options *options, const heed_runtime *runtime,
                         heed_error *error);
 

@@ -76,6 +76,15 @@ Test(report, matches_scipy_with_ties) {
     }
 }
 
+Test(report, trends_against_a_baseline_match_scipy) {
+    shell_ok(
+        "awk -F, -v OFS=, 'NR == 1 { print $0, \"offset_accuracy_in,offset_accuracy_out\"; next } "
+        "{ $13 = $6; $14 = $7; $6 = $7 = 0.125; print }' '%s' >moved.csv",
+        answer("trends/tied.csv"));
+    compare_table("moved.csv", "report/baselines.csv", STATISTICS, "tied");
+    ASSERT_CONTAINS(read_text(scratch("report/report.html")), "The slopes against the baselines");
+}
+
 Test(report, a_multiple_regression_matches_scipy) {
     compare_table(answer("trends/covarying.csv"), "report/regression.csv",
                   (const char *[]){"n", "estimate", "standard_error", "p", "low", "high",

@@ -1,8 +1,7 @@
 #include "models/gain/report/analysis.h"
 
 #include "engine/progress.h"
-#include "io/table.h"
-#include "models/gain/gain_file.h"
+#include "models/gain/task_sets.h"
 
 #include <gsl/gsl_statistics.h>
 #include <math.h>
@@ -11,6 +10,10 @@
 double regressor(const heed_result *result, heed_property property) {
     const double value = result->properties[property];
     return property == HEED_SIZE ? log2(value) : value;
+}
+
+bool has_baselines(result_list results) {
+    return has_network(results, HEED_ALL_CLASSES) || has_network(results, HEED_OFFSET);
 }
 
 bool is_covarying(const heed_result *result) {
@@ -46,8 +49,9 @@ static void find_obstacle(paired_sample sample, heed_property property, heed_tes
                  TEST_NAMES[test]);
 }
 
-static heed_status analyse_line(result_list results, heed_property property, heed_test test,
-                                uint64_t seed, table_line *line, heed_error *error) {
+static heed_status analyse_line(result_list results, heed_network reference, heed_property property,
+                                heed_test test, uint64_t seed, table_line *line,
+                                heed_error *error) {
     SCOPED_ARENA(scratch);
     double *x = ARENA_NEW(&scratch, double, results.count);
     double *y = ARENA_NEW(&scratch, double, results.count);
@@ -55,7 +59,8 @@ static heed_status analyse_line(result_list results, heed_property property, hee
     for (const heed_result *result = results.rows; result < results.rows + results.count; result++)
         if (group_property(result->group) == property) {
             x[line->sets] = regressor(result, property);
-            y[line->sets++] = accuracy_change(result, test);
+            y[line->sets++] =
+                result->accuracy[test] - result->measures[reference][HEED_ACCURACY_IN + test];
         }
     const paired_sample sample = {x, y, line->sets};
     find_obstacle(sample, property, test, 3, line->obstacle);
@@ -123,7 +128,11 @@ heed_status analyse(result_list results, const char *path, uint64_t seed,
         const char *told = "";
         for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
             table_line *line = &analysis->lines[property][test];
-            TRY(analyse_line(results, property, test, seed, line, error));
+            TRY(analyse_line(results, HEED_BASE, property, test, seed, line, error));
+            for (heed_network baseline = HEED_ALL_CLASSES; baseline < HEED_NETWORK_COUNT;
+                 baseline++)
+                TRY(analyse_line(results, baseline, property, test, seed,
+                                 &analysis->beyond[baseline][property][test], error));
             if (line->obstacle[0] && strcmp(line->obstacle, told) != 0 && !analysis->only_covarying)
                 notify(runtime, "%s: no statistics for %s: %s", path, HEED_PROPERTY_NAMES[property],
                        line->obstacle);
@@ -131,93 +140,4 @@ heed_status analyse(result_list results, const char *path, uint64_t seed,
         }
     }
     return HEED_OK;
-}
-
-static void write_numbers(FILE *stream, const double *numbers, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        table_write_number(stream, numbers[i]);
-    fputc('\n', stream);
-}
-
-static void write_trends(const gain_analysis *analysis, FILE *statistics, FILE *slopes) {
-    fputs("property,test,n,rho,rho_p,tau_b,tau_p,intercept,intercept_p,slope,slope_p,r2\n",
-          statistics);
-    fputs("property,test,slope,low,high\n", slopes);
-    for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++)
-        for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
-            const table_line *line = &analysis->lines[property][test];
-            const trend *found = &line->found;
-            if (line->obstacle[0])
-                continue;
-            fprintf(statistics, "%s,%s,%zu", HEED_PROPERTY_NAMES[property], TEST_NAMES[test],
-                    line->sets);
-            write_numbers(statistics,
-                          (double[]){found->rho.value, found->rho.p, found->tau.value, found->tau.p,
-                                     found->intercept.value, found->intercept.p, found->slope.value,
-                                     found->slope.p, found->r2},
-                          9);
-            fprintf(slopes, "%s,%s", HEED_PROPERTY_NAMES[property], TEST_NAMES[test]);
-            write_numbers(slopes,
-                          (double[]){found->slope.value, found->slope_interval.low,
-                                     found->slope_interval.high},
-                          3);
-        }
-}
-
-static void write_accuracy(FILE *stream, const heed_result *result, heed_test test,
-                           heed_network network) {
-    const double accuracy = result->measures[network][HEED_ACCURACY_IN + test];
-    if (isnan(accuracy))
-        return;
-    const double trials = result->trials[test];
-    const interval bounds =
-        isnan(trials) ? (interval){NAN, NAN} : binomial_interval(accuracy, trials);
-    table_write_text(stream, result->set);
-    fprintf(stream, ",%s,%s", TEST_NAMES[test], NETWORK_NAMES[network]);
-    write_numbers(stream, (double[]){accuracy, trials, bounds.low, bounds.high}, 4);
-}
-
-static void write_accuracies(result_list results, FILE *stream) {
-    fputs("set,test,network,accuracy,trials,low,high\n", stream);
-    for (const heed_result *result = results.rows; result < results.rows + results.count; result++)
-        for (heed_test test = 0; test < HEED_TEST_COUNT; test++)
-            for (heed_network network = 0; network < HEED_NETWORK_COUNT; network++)
-                write_accuracy(stream, result, test, network);
-}
-
-static heed_status write_regression(const gain_analysis *analysis, const char *path,
-                                    heed_error *error) {
-    SCOPED_ARENA(scratch);
-    output_file *output;
-    TRY(output_open(&scratch, path, &output, error));
-    fputs("test,term,n,estimate,standard_error,p,low,high,standardised,r2\n", output->stream);
-    for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
-        const joint_fit *fit = &analysis->joint[test];
-        for (size_t term = 0; term <= HEED_PROPERTY_COUNT && !fit->obstacle[0]; term++) {
-            const coefficient *found = term ? &fit->found.slopes[term - 1] : &fit->found.intercept;
-            fprintf(output->stream, "%s,%s,%zu", TEST_NAMES[test],
-                    term ? HEED_PROPERTY_NAMES[term - 1] : "intercept", fit->sets);
-            write_numbers(output->stream,
-                          (double[]){found->estimate.value, found->standard_error,
-                                     found->estimate.p, found->bounds.low, found->bounds.high,
-                                     found->standardised, fit->found.r2},
-                          7);
-        }
-    }
-    return output_commit(output, error);
-}
-
-heed_status analysis_write(const gain_analysis *analysis, const char *folder, heed_error *error) {
-    SCOPED_ARENA(scratch);
-    output_file *statistics, *slopes, *accuracies;
-    TRY(output_open(&scratch, path_join(folder, STATISTICS_FILE).text, &statistics, error));
-    TRY(output_open(&scratch, path_join(folder, SLOPES_FILE).text, &slopes, error));
-    TRY(output_open(&scratch, path_join(folder, ACCURACIES_FILE).text, &accuracies, error));
-    write_trends(analysis, statistics->stream, slopes->stream);
-    write_accuracies(analysis->results, accuracies->stream);
-    if (analysis->joint->sets > 0)
-        TRY(write_regression(analysis, path_join(folder, REGRESSION_FILE).text, error));
-    TRY(output_commit(statistics, error));
-    TRY(output_commit(slopes, error));
-    return output_commit(accuracies, error);
 }

@@ -8,6 +8,7 @@
 #define STATISTICS_FILE "statistics.csv"
 #define SLOPES_FILE "slopes.csv"
 #define ACCURACIES_FILE "accuracies.csv"
+#define BASELINES_FILE "baselines.csv"
 #define REGRESSION_FILE "regression.csv"
 
 enum { OBSTACLE_SIZE = 128 };
@@ -29,6 +30,8 @@ typedef struct {
 typedef struct {
     result_list results;
     table_line lines[HEED_PROPERTY_COUNT][HEED_TEST_COUNT];
+    /* The same for the attended accuracy less a baseline's. */
+    table_line beyond[HEED_NETWORK_COUNT][HEED_PROPERTY_COUNT][HEED_TEST_COUNT];
     joint_fit joint[HEED_TEST_COUNT];
     bool only_covarying; /* so Table 1 has nothing to say */
 } gain_analysis;
@@ -36,14 +39,16 @@ typedef struct {
 /* The value that the statistics use: for size, its logarithm to base 2. */
 double regressor(const heed_result *result, heed_property property);
 
+bool has_baselines(result_list results);
+
 bool is_covarying(const heed_result *result);
 
 /* Gives a notice for each line that has no trend. */
 heed_status analyse(result_list results, const char *path, uint64_t seed,
                     const heed_runtime *runtime, gain_analysis *analysis, heed_error *error);
 
-/* Writes the CSV files into the folder: regression.csv only if there is a covarying group. Lines
- * without a trend are left out. */
+/* Writes the CSV files into the folder, the last two only for results that have baselines or a
+ * covarying group. Lines without a trend are left out. */
 heed_status analysis_write(const gain_analysis *analysis, const char *folder, heed_error *error);
 
 #endif

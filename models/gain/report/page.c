@@ -23,7 +23,8 @@ static heed_status write_figure(FILE *page, const char *path, heed_error *error)
                         "The change in accuracy against difficulty, size and similarity", error));
     fputs(
         "<figcaption>Each set's accuracy with its gain, less the base network's. Broken lines are "
-        "least-squares fits. Bars, where the numbers of images are known, are 95% binomial "
+        "least-squares fits; for covarying sets, with the other two properties at their means. "
+        "Bars, where the numbers of images are known, are 95% binomial "
         "intervals of the accuracy with the gain.</figcaption></figure>\n",
         page);
     return HEED_OK;
@@ -251,6 +252,7 @@ heed_status page_write(const page_content *content, const char *path, heed_error
     TRY(write_figure(page, content->figure, error));
     if (!content->analysis->only_covarying)
         write_table_1(page, content->analysis);
+    write_baseline_slopes(page, content->analysis);
     if (content->analysis->joint->sets > 0)
         write_regression_table(page, content->analysis);
     write_mean_measures(page, content->analysis->results);

@@ -20,6 +20,9 @@ heed_status page_write(const page_content *content, const char *path, heed_error
 /* The section that sets Table 1 beside the published one. */
 void write_table_1(FILE *page, const gain_analysis *analysis);
 
+/* The slopes of Table 1 against each baseline. Writes nothing if there are none. */
+void write_baseline_slopes(FILE *page, const gain_analysis *analysis);
+
 void write_regression_table(FILE *page, const gain_analysis *analysis);
 
 /* A table with a row for each network of each cell, and a note that explains its columns. */

@@ -56,6 +56,43 @@ void write_table_1(FILE *page, const gain_analysis *analysis) {
           page);
 }
 
+static void write_slope(FILE *page, const table_line *line) {
+    if (line->obstacle[0])
+        write_number_cell(page, 0, NAN);
+    else
+        fprintf(page, "<td>%.3f <small>%.3f to %.3f</small></td>", line->found.slope.value,
+                line->found.slope_interval.low, line->found.slope_interval.high);
+}
+
+void write_baseline_slopes(FILE *page, const gain_analysis *analysis) {
+    size_t rows = 0;
+    for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++)
+        for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
+            const table_line *tuned = &analysis->beyond[HEED_ALL_CLASSES][property][test];
+            const table_line *shifted = &analysis->beyond[HEED_OFFSET][property][test];
+            if (tuned->obstacle[0] && shifted->obstacle[0])
+                continue;
+            if (rows++ == 0)
+                fputs("<h2>The slopes against the baselines</h2>\n<table><thead><tr>"
+                      "<th class=\"text\">Property</th><th class=\"text\">Test</th><th>Less the "
+                      "base</th>"
+                      "<th>Less the gain for all classes</th><th>Less the "
+                      "offset</th></tr></thead>\n<tbody>\n",
+                      page);
+            fprintf(page, "<tr><th>%s</th><td class=\"text\">%s</td>",
+                    HEED_PROPERTY_NAMES[property], TESTS[test]);
+            write_slope(page, &analysis->lines[property][test]);
+            write_slope(page, tuned);
+            write_slope(page, shifted);
+            fputs("</tr>\n", page);
+        }
+    if (rows > 0)
+        fputs(
+            "</tbody></table>\n<p class=\"note\">β<sub>1</sub> and its interval, for the attended "
+            "accuracy less each of the three others.</p>\n",
+            page);
+}
+
 static void write_joint_fit(FILE *page, const joint_fit *fit, heed_test test) {
     if (fit->obstacle[0]) {
         fprintf(page,

@@ -42,19 +42,28 @@ static heed_status make_report(reporter *work, const output_folder *out, const c
     return page_write(&content, path_join(out->path, REPORT_PAGE).text, error);
 }
 
-static bool has_covarying_sets(result_list results) {
+static product product_for(result_list results) {
+    product report = {REPORT_RECORD,
+                      {REPORT_PAGE, STATISTICS_FILE, SLOPES_FILE, ACCURACIES_FILE,
+                       FIGURE_STEM ".svg", FIGURE_STEM ".pdf"}};
+    const char **next = report.files;
+    while (*next)
+        next++;
+    if (has_baselines(results))
+        *next++ = BASELINES_FILE;
     for (size_t i = 0; i < results.count; i++)
         if (is_covarying(&results.rows[i]))
-            return true;
-    return false;
+            *next = REGRESSION_FILE;
+    return report;
 }
 
 /* An earlier report may have files that this one does not, and they go aside with the rest. */
 static heed_status claim_report(arena *owner, output_folder *out, const product *report,
                                 json_t **done, heed_error *error) {
-    static const char *const FILES[] = {STATISTICS_FILE, SLOPES_FILE,         ACCURACIES_FILE,
-                                        REGRESSION_FILE, FIGURE_STEM ".svg",  FIGURE_STEM ".pdf",
-                                        CELLS_FILE,      SWEEP_FIGURE ".svg", SWEEP_FIGURE ".pdf"};
+    static const char *const FILES[] = {BASELINES_FILE,     STATISTICS_FILE, SLOPES_FILE,
+                                        ACCURACIES_FILE,    REGRESSION_FILE, FIGURE_STEM ".svg",
+                                        FIGURE_STEM ".pdf", CELLS_FILE,      SWEEP_FIGURE ".svg",
+                                        SWEEP_FIGURE ".pdf"};
     const bool had_report = path_exists(path_join(out->path, REPORT_RECORD).text);
     TRY(product_claim(owner, out, report, done, error));
     for (size_t i = 0; had_report && !*done && i < COUNT_OF(FILES); i++)
@@ -89,10 +98,7 @@ heed_status report_into(output_folder *out, const char *results, uint64_t seed, 
         return report_on_sweep(out, results, work.results, was_current, error);
     TRY(evidence_read(&scratch, results, work.results, &work.evidence, error));
 
-    product report = {.record = REPORT_RECORD,
-                      .files = {REPORT_PAGE, STATISTICS_FILE, SLOPES_FILE, ACCURACIES_FILE,
-                                FIGURE_STEM ".svg", FIGURE_STEM ".pdf",
-                                has_covarying_sets(work.results) ? REGRESSION_FILE : NULL}};
+    product report = product_for(work.results);
     const uint64_t sets_sum =
         checksum(work.evidence.sets, work.results.count * sizeof(set_evidence), 0);
     json_t *done;
