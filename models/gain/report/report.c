@@ -9,6 +9,8 @@
 
 #include <heed/report.h>
 
+#include <string.h>
+
 #define REPORT_RECORD "report.json"
 #define FIGURE_STEM "figure2"
 
@@ -57,6 +59,13 @@ static product product_for(result_list results) {
     return report;
 }
 
+static bool product_has(const product *report, const char *file) {
+    const char *const *name = report->files;
+    while (*name && strcmp(*name, file) != 0)
+        name++;
+    return *name != NULL;
+}
+
 /* An earlier report may have files that this one does not, and they go aside with the rest. */
 static heed_status claim_report(arena *owner, output_folder *out, const product *report,
                                 json_t **done, heed_error *error) {
@@ -67,7 +76,8 @@ static heed_status claim_report(arena *owner, output_folder *out, const product 
     const bool had_report = path_exists(path_join(out->path, REPORT_RECORD).text);
     TRY(product_claim(owner, out, report, done, error));
     for (size_t i = 0; had_report && !*done && i < COUNT_OF(FILES); i++)
-        TRY(folder_set_aside(out, FILES[i], error));
+        if (!product_has(report, FILES[i]))
+            TRY(folder_set_aside(out, FILES[i], error));
     return HEED_OK;
 }
 
