@@ -3,6 +3,7 @@
 #include "models/backbone/weights.h"
 #include "models/dbm/store.h"
 #include "models/gain/gain_file.h"
+#include "models/gain/results.h"
 #include "models/gain/stages.h"
 
 #include <heed/describe.h>
@@ -20,6 +21,13 @@ static heed_status describe_run(arena *owner, const char *path, json_t **facts, 
     set_list sets;
     const file_path listing = path_join(path, SETS_FILE);
     TRY(sets_read(owner, (const char *[]){listing.text}, 1, &sets, error));
+    const file_path sweep = path_join(path, SWEEP_FILE);
+    if (path_exists(sweep.text)) { /* its gains are in its cells' folders */
+        result_list results;
+        TRY(results_read(owner, sweep.text, &results, error));
+        return document_pack(owner, facts, error, "{s:s, s:i, s:i}", "kind", "sweep", "sets",
+                             (int)sets.count, "cells", (int)(results.count / sets.count));
+    }
     int trained = 0;
     for (size_t i = 0; i < sets.count; i++)
         trained += path_exists(path_join(path, paths_of_set(sets.sets[i].name).gain.text).text);
