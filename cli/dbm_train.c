@@ -1,7 +1,5 @@
 #include "cli/dbm_options.h"
 
-#include <string.h>
-
 typedef struct {
     heed_dbm_training training;
     heed_dbm_architecture layout;
@@ -78,6 +76,11 @@ static heed_status parse_layers(const training_request *request, heed_dbm_layers
     return HEED_OK;
 }
 
+static bool are_alike(const heed_dbm_joint *a, const heed_dbm_joint *b) {
+    return a->batch == b->batch && a->cycles == b->cycles && a->steps == b->steps &&
+           a->rate == b->rate && a->final_share == b->final_share && a->decay == b->decay;
+}
+
 /* The defaults depend on the data and the architecture, so the arguments are read twice: once to
  * learn those, and once more over their defaults. */
 heed_status dbm_train_command(int argc, char **argv, heed_error *error) {
@@ -88,7 +91,7 @@ heed_status dbm_train_command(int argc, char **argv, heed_error *error) {
     const heed_dbm_joint usual = training->joint;
     const invocation call = parse_training(argc, argv, &request);
     training->data.seed = training->recipe.seed;
-    if (!training->joint.epochs && memcmp(&training->joint, &usual, sizeof usual) != 0)
+    if (!training->joint.epochs && !are_alike(&training->joint, &usual))
         return FAIL(error, HEED_BAD_ARGUMENT, "the settings of joint training need --joint-epochs");
     TRY(parse_layers(&request, &training->layers, error));
     TRY(heed_dbm_train(training, &call.runtime, error));
