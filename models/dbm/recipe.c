@@ -23,7 +23,7 @@ static const heed_dbm_recipe DIGITS = {
     HEED_DBM_PERSISTENT, .steps = 1, .epochs = 12, .batch = 50, .rate = 0.1, .final_share = 0.05,
     .decay = 1e-4, .initial_bias = -4, .spread = 0.1};
 static const heed_dbm_joint JOINT = {
-    .batch = 100, .cycles = 10, .steps = 5, .rate = 0.01, .final_share = 0.05, .decay = 2e-4};
+    .batch = 100, .cycles = 10, .steps = 5, .rate = 1e-3, .final_share = 0.05, .decay = 2e-4};
 // clang-format on
 
 heed_dbm_training heed_dbm_training_defaults(const char *source, heed_dbm_architecture layout) {

@@ -205,6 +205,7 @@ heed_status heed_dbm_train(const heed_dbm_training *training, const heed_runtime
         TRY(resume(&scratch, &run, saved, run.history.recipe, error));
         if (saved == training->out && run.history.epochs == all_epochs(&run)) {
             notify(runtime, "%s is already trained", saved);
+            unlink(run.checkpoint.text); /* left by a run that was killed as it finished */
             return write_curve(&run, error);
         }
         notify(runtime, "resuming from %s, after %zu of %zu epochs", saved, run.history.epochs,

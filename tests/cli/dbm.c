@@ -140,7 +140,8 @@ Test(dbm_command, bad_usage_has_status_2) {
 
 Test(dbm_command, models_are_never_overwritten_and_damage_is_found) {
     shell_ok("heed dbm %s && cp m.safetensors kept", TRAIN);
-    ASSERT_CONTAINS(shell("heed dbm %s", TRAIN).err, "already trained");
+    ASSERT_CONTAINS(shell("cp kept m.checkpoint && heed dbm %s", TRAIN).err, "already trained");
+    cr_assert_not(path_exists(scratch("m.checkpoint")));
     assert_refused(text_of("%s --epochs 2", TRAIN), 1, "was made with epochs 1, not 2");
     assert_refused("evaluate kept --data shapes --out m.safetensors", 1, "exists");
     shell_ok("cmp m.safetensors kept && head -c 5000 kept > cut");
