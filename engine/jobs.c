@@ -48,12 +48,21 @@ typedef struct {
     job_function *run;
     void *shared;
     size_t count;
+    first_deal deal;
+    _Atomic size_t taken; /* by this rank */
     ticket_desk *desk;
     shared_failure failure;
 } job_queue;
 
-static void drain(job_queue *queue, size_t lane, size_t job) {
-    for (; queue->failure.status == HEED_OK && job < queue->count; job = desk_take(queue->desk)) {
+/* The rank's dealt jobs come first, for whichever of its lanes is free. */
+static size_t take_job(job_queue *queue) {
+    const size_t turn = queue->taken++;
+    return turn < queue->deal.lanes ? first_job(queue->deal, rank_of(queue->runtime), turn)
+                                    : desk_take(queue->desk);
+}
+
+static void drain(job_queue *queue, size_t lane) {
+    for (size_t job; queue->failure.status == HEED_OK && (job = take_job(queue)) < queue->count;) {
         heed_error error;
         heed_status status = cancel_check(queue->runtime, &error);
         if (status == HEED_OK)
@@ -69,7 +78,7 @@ heed_status jobs_share(progress_meter *meter, size_t count, job_function *run, v
     const size_t threads = (size_t)team_size(runtime), ranks = rank_count(runtime);
     const size_t lanes = deal_jobs(count, ranks, threads).lanes;
     const first_deal deal = deal_jobs(count, ranks, ranks_smallest_team(runtime));
-    job_queue queue = {runtime, run, shared, count, .failure.error = error};
+    job_queue queue = {runtime, run, shared, count, deal, .failure.error = error};
     TRY(desk_open(&scratch, meter, deal.ranks * deal.lanes, &queue.desk, error));
 
     /* The team waits at the region's barrier, where a thread takes any task. In a taskwait it
@@ -78,8 +87,7 @@ heed_status jobs_share(progress_meter *meter, size_t count, job_function *run, v
 #pragma omp single nowait
     for (size_t lane = 0; lane < lanes; lane++) {
 #pragma omp task shared(queue)
-        drain(&queue, lane,
-              lane < deal.lanes ? first_job(deal, rank_of(runtime), lane) : desk_take(queue.desk));
+        drain(&queue, lane);
     }
     TRY(queue.failure.status);
     desk_close(queue.desk);

@@ -33,7 +33,7 @@ heed_status jobs_run(const heed_runtime *runtime, size_t count, job_function *ru
 heed_status jobs_share(progress_meter *meter, size_t count, job_function *run, void *shared,
                        heed_error *error);
 
-/* How jobs_share begins. Each lane of each rank has a first job, and the rest go on demand. */
+/* How jobs_share begins. Each rank is dealt `lanes` jobs, and the rest go on demand. */
 typedef struct {
     size_t ranks, lanes;
 } first_deal;

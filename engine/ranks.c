@@ -2,19 +2,11 @@
 
 #include "engine/jobs.h"
 #include "engine/numbers.h"
-#include "engine/transport.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { LARGEST_MESSAGE = 1 << 30 };
-
-struct heed_ranks {
-    rank_position position;
-    size_t smallest_team;
-    bool in_stage;
-};
 
 size_t rank_count(const heed_runtime *runtime) {
     return runtime->ranks ? runtime->ranks->position.count : 1;
@@ -134,8 +126,7 @@ static heed_status check_alike(const heed_runtime *runtime, const char *purpose,
     return check_same(runtime, "command", purpose, "ranks work together on one command", error);
 }
 
-/* The lead hears from every rank here, and so starts nothing unless all have passed their checks.
- */
+/* The lead hears from every rank here, and so starts nothing until all pass their checks. */
 static heed_status find_smallest_team(const heed_runtime *runtime, heed_error *error) {
     SCOPED_BUFFER(teams);
     size_t smallest = (size_t)runtime->threads;

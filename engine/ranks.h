@@ -7,10 +7,17 @@
 #define HEED_ENGINE_RANKS_H
 
 #include "engine/buffer.h"
+#include "engine/transport.h"
 
 #include <heed/ranks.h>
 
 #include <stdint.h>
+
+struct heed_ranks {
+    rank_position position;
+    size_t smallest_team;
+    bool in_stage;
+};
 
 /* What the lead can ask for. models/assist.c has the function for each. */
 typedef unsigned shared_stage;
@@ -20,7 +27,7 @@ size_t rank_count(const heed_runtime *runtime);
 
 size_t rank_of(const heed_runtime *runtime);
 
-/* The threads of the rank that has the fewest. */
+/* The threads of the rank that joined with the fewest. */
 size_t ranks_smallest_team(const heed_runtime *runtime);
 
 static inline bool rank_leads(const heed_runtime *runtime) {
