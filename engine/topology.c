@@ -13,7 +13,8 @@ static void destroy(void *hwloc) {
     hwloc_topology_destroy(hwloc);
 }
 
-/* A node without cores, such as a bank of slow memory, is never the first of a core's. */
+/* A node without cores, such as a bank of slow memory, is never the first of a core's. NULL if the
+ * core has no memory of its own that this process may use. */
 static hwloc_obj_t node_of(hwloc_topology_t hwloc, hwloc_obj_t core) {
     return hwloc_get_numanode_obj_by_os_index(hwloc, (unsigned)hwloc_bitmap_first(core->nodeset));
 }
@@ -28,15 +29,18 @@ static void place_cores(machine_topology *topology, hwloc_const_cpuset_t allowed
     hwloc_topology_t hwloc = topology->hwloc;
     size_t nodes = 0;
     hwloc_obj_t latest = NULL;
-    /* Cores come in the order of the tree, so each node's are together. */
+    /* Cores come in the order of the tree, so each node's are together. Those without a node go
+     * with the one before, or else the first. */
     for (hwloc_obj_t core = NULL;
          (core = hwloc_get_next_obj_inside_cpuset_by_type(hwloc, allowed, HWLOC_OBJ_PU, core));) {
-        nodes += node_of(hwloc, core) != latest;
-        latest = node_of(hwloc, core);
+        hwloc_obj_t node = node_of(hwloc, core);
+        if (node && node != latest) {
+            topology->banks[nodes++] = (uint16_t)node->logical_index;
+            latest = node;
+        }
         const size_t cache = cache_of(hwloc, core);
         topology->places[core->os_index % CPU_SETSIZE] =
-            (struct core_place){(uint16_t)(nodes - 1), (uint16_t)cache};
-        topology->banks[nodes - 1] = (uint16_t)latest->logical_index;
+            (struct core_place){(uint16_t)(max_size(nodes, 1) - 1), (uint16_t)cache};
         topology->caches = max_size(topology->caches, cache + 1);
     }
     topology->nodes = max_size(nodes, 1);
