@@ -92,7 +92,8 @@ heed_status cache_open(arena *owner, const char *path, feature_cache *cache, hee
     TRY(file_map(owner, index_path.text, &index, error));
     TRY(file_map(owner, features_path.text, &cache->features, error));
     if (strcmp(checksum_format(checksum(index.data, index.size, 0)).text, cache->checksum) != 0 ||
-        cache->summary.images > index.size / sizeof(cache_entry) || index.data[index.size - 1])
+        cache->summary.images == 0 || cache->summary.images > index.size / sizeof(cache_entry) ||
+        index.data[index.size - 1])
         return FAIL(error, HEED_BAD_INPUT, "%s: damaged: its checksum is wrong", index_path.text);
 
     const size_t entry_bytes = cache->summary.images * sizeof(cache_entry);
@@ -127,10 +128,13 @@ heed_status cache_verify(const feature_cache *cache, size_t first, size_t end, h
         const cache_entry *entry = &cache->entries[example];
         const uint64_t *masks = cache_features(cache, example).masks;
         const size_t room = (entry->size - cache->words * sizeof *masks) / sizeof(float);
-        if (checksum(masks, entry->size, entry->image) != entry->checksum ||
-            sparse_count(masks, cache->words) > room)
+        if (checksum(masks, entry->size, entry->image) != entry->checksum)
             return FAIL(error, HEED_BAD_INPUT, "%s: damaged: the checksum of %s is wrong",
                         path_join(cache->path, CACHE_FEATURES).text, cache_name(cache, example));
+        if (round_up(sparse_count(masks, cache->words), 2) != room) /* no checksum covers a shape */
+            return FAIL(error, HEED_BAD_INPUT, "%s: damaged: the shape %s does not fit %s",
+                        path_join(cache->path, CACHE_RECORD).text, shape_format(cache->shape).text,
+                        cache_name(cache, example));
     }
     return HEED_OK;
 }

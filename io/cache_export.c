@@ -4,8 +4,6 @@
 #include "io/folder.h"
 #include "io/npy.h"
 
-#include <string.h>
-
 enum { FEATURES, LABELS, NAMES, FILE_COUNT };
 
 /* A name keeps to its line, so that the lines match the arrays. */
@@ -27,6 +25,7 @@ static heed_status write_examples(const feature_cache *cache, output_file *outpu
 
     progress_meter meter = progress_start(runtime, "export", "images", (double)count);
     for (size_t example = 0; example < count; example++) {
+        TRY(cancel_check(runtime, error));
         TRY(cache_verify(cache, example, example + 1, error));
         sparse_unpack(cache_features(cache, example), cache->words, dense);
         if (fwrite(dense, sizeof *dense, size, outputs[FEATURES]->stream) != size)
