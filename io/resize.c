@@ -13,6 +13,12 @@ enum { KEPT_SCRATCH_BYTES = 16 << 20 };
 
 const char *const HEED_RESIZE_NAMES[] = {"crop", "squash", NULL};
 
+heed_status resize_check(heed_resize mode, heed_error *error) {
+    if (mode != HEED_RESIZE_CROP && mode != HEED_RESIZE_SQUASH)
+        return FAIL(error, HEED_BAD_ARGUMENT, "resize must be crop or squash");
+    return HEED_OK;
+}
+
 /* How each of the 224 kept pixels along one axis draws on the source. */
 typedef struct {
     size_t first[INPUT_SIDE], count[INPUT_SIDE];

@@ -30,6 +30,9 @@ typedef struct {
     buffer decoded, resampling;
 } image_scratch;
 
+/* Refuses a number that is no heed_resize. */
+heed_status resize_check(heed_resize mode, heed_error *error);
+
 heed_status image_resize(rgb_image image, resize_rule rule, buffer *scratch, input_pixels *out,
                          heed_error *error);
 

@@ -1,14 +1,8 @@
 #include "models/backbone/extract.h"
 
-#include "engine/numbers.h"
-#include "engine/progress.h"
 #include "io/checksum.h"
 #include "io/inputs.h"
 #include "models/backbone/fill.h"
-
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 /* What a recipe says of the model. */
 typedef struct {
@@ -17,15 +11,14 @@ typedef struct {
     checksum_text sum;
 } model_description;
 
-/* A named model is known by its name, so that nothing need be downloaded to find a cache current.
- */
+/* A named model is known by its name, so that a cache is found current without a download. */
 static heed_status describe_model(const heed_extract_options *options, model_description *model,
                                   heed_error *error) {
     SCOPED_ARENA(scratch);
     network_place place;
     weights_file weights = {0};
     TRY(weights_find_place(options->model, options->place, &place, error));
-    model->place = place.last ? NULL : place.name;
+    model->place = place_as_recorded(place);
     model->identity = options->model ? options->model : DEFAULT_MODEL;
     if (!weights_are_named(model->identity)) {
         TRY(weights_open(&scratch, options->model, &(heed_runtime){0}, &weights, error));
@@ -65,8 +58,9 @@ heed_status extract_into(output_folder *folder, const heed_extract_options *opti
                          bool *was_current, heed_error *error) {
     SCOPED_ARENA(scratch);
     label_table labels;
-    if (options->input_count == 0 || options->resize > HEED_RESIZE_SQUASH)
-        return FAIL(error, HEED_BAD_ARGUMENT, "extraction needs inputs, and a known resize mode");
+    if (options->input_count == 0)
+        return FAIL(error, HEED_BAD_ARGUMENT, "no inputs were given");
+    TRY(resize_check(options->resize, error));
     if (options->labels)
         TRY(labels_read(&scratch, options->labels, &labels, error));
     stream_plan plan = {.rules = {options->labels ? &labels : NULL, options->match},
@@ -91,7 +85,7 @@ heed_status heed_extract(const heed_extract_options *options, heed_cache_summary
                          const heed_runtime *runtime, heed_error *error) {
     SCOPED_ARENA(scratch);
     network_place place;
-    /* before any folder is made */
+    /* These fail before any folder is made. */
     TRY(weights_find_place(options->model, options->place, &place, error));
     TRY(inputs_check(options->inputs, options->input_count, error));
     output_folder folder;

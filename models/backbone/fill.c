@@ -53,7 +53,7 @@ static heed_status take_share(arena *owner, cache_filler *work, heed_error *erro
     const weights_file *weights = &work->weights;
     work->resize = input_describe(&weights->input, work->plan.resize);
     const feature_origin origin = {weights->model, work->sum.text, work->resize.text,
-                                   weights->place.last ? NULL : weights->place.name};
+                                   place_as_recorded(weights->place)};
     TRY(trunk_load(owner, weights, runtime, &work->trunk, error));
     TRY(cache_writer_open(owner, &work->folder, origin, work->trunk.shape, &work->writer, error));
     work->plan.trunk = &work->trunk;

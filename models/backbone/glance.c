@@ -50,11 +50,12 @@ static float *map_of(const glance_state *state, map_slot slot, size_t image, siz
 static heed_status convolve(glance_state *state, size_t index, heed_error *error) {
     SCOPED_ARENA(scratch);
     const layer_spec *spec = &state->weights->table.layers[index];
-    const size_t room = convolution_scratch_size(&state->kernels, spec->shape);
+    const size_t room =
+        round_up(convolution_scratch_size(&state->kernels, spec->shape), LINE_FLOATS);
     const size_t lanes = lane_count(state->runtime, state->images);
     filter_bank filters;
     convolution layer = convolution_create(&scratch, &state->kernels, spec->shape);
-    float *workspaces = ARENA_NEW(&scratch, float, lanes *round_up(room, LINE_FLOATS));
+    float *workspaces = arena_allocate(&scratch, lanes, room * sizeof *workspaces);
     TRY(arena_check(&scratch, error));
     TRY(weights_read(&scratch, state->weights, index, team_size(state->runtime), &filters, error));
 
@@ -65,7 +66,7 @@ static heed_status convolve(glance_state *state, size_t index, heed_error *error
 #pragma omp for
         for (size_t lane = 0; lane < lanes; lane++) {
             const size_t first = lane_start(state, lane);
-            stack_workspace buffers = {.scratch = workspaces + lane * round_up(room, LINE_FLOATS)};
+            stack_workspace buffers = {.scratch = workspaces + lane * room};
             for (map_slot slot = STAGE_IN; slot < MAP_COUNT; slot++)
                 buffers.maps[slot] = state->maps[slot] + first * state->room;
             layer_forward(&state->kernels, spec, layer, &buffers,
@@ -101,15 +102,16 @@ static void flatten(glance_state *state) {
     move_on(state);
 }
 
-/* A weight that is not finite spoils its sum, so the sums are checked instead of the weights. */
-static heed_status connect(glance_state *state, size_t index, heed_error *error) {
+/* A weight that is not finite spoils its sum, so the weights are checked only after such a sum. If
+ * they are sound, the overflow passes on to the logits. */
+static heed_status run_dense(glance_state *state, size_t index, heed_error *error) {
     const network_table *table = &state->weights->table;
     const float *in = state->maps[STAGE_IN];
     float *out = state->maps[STAGE_OUT];
     filter_bank filters;
     TRY(weights_view(NULL, state->weights, index, &filters, error));
     const size_t inputs = filters.output_stride, outputs = table->layers[index].shape.outputs;
-    const float floor = index + 1 < table->layer_count ? 0 : -INFINITY;
+    const float least = index + 1 < table->layer_count ? 0 : -INFINITY;
     bool finite = true;
 #pragma omp parallel for num_threads(team_size(state->runtime)) reduction(&& : finite)
     for (size_t unit = 0; unit < outputs; unit++)
@@ -118,10 +120,10 @@ static heed_status connect(glance_state *state, size_t index, heed_error *error)
                 filters.bias[unit] + state->kernels.vector->dot(filters.weights + unit * inputs,
                                                                 in + image * inputs, inputs);
             finite = finite && isfinite(sum);
-            out[image * outputs + unit] = fmaxf(sum, floor);
+            out[image * outputs + unit] = sum < least ? least : sum;
         }
     move_on(state);
-    return finite ? HEED_OK : weights_refuse(state->weights, index, error);
+    return finite ? HEED_OK : weights_read(NULL, state->weights, index, 1, &filters, error);
 }
 
 heed_status glance(const weights_file *weights, const input_pixels *pixels, size_t images,
@@ -131,7 +133,7 @@ heed_status glance(const weights_file *weights, const input_pixels *pixels, size
     const network_table *table = &weights->table;
     glance_state state = {weights, runtime, .images = images, .room = largest_map(table)};
     for (map_slot slot = STAGE_IN; slot < MAP_COUNT; slot++)
-        state.maps[slot] = ARENA_NEW(&scratch, float, images *state.room);
+        state.maps[slot] = arena_allocate(&scratch, images, state.room * sizeof(float));
     TRY(kernels_open(&scratch, runtime->isa, &state.kernels, error));
     const pixel_convention convention = convention_of(&weights->input);
     for (size_t image = 0; image < images; image++)
@@ -148,7 +150,7 @@ heed_status glance(const weights_file *weights, const input_pixels *pixels, size
     }
     flatten(&state);
     for (; layer < table->layer_count; layer++)
-        TRY(connect(&state, layer, error));
+        TRY(run_dense(&state, layer, error));
     memcpy(logits, state.maps[STAGE_IN], images * HEED_CLASS_COUNT * sizeof *logits);
     return HEED_OK;
 }

@@ -59,10 +59,15 @@ typedef struct {
 /* Where a gain can sit. */
 typedef struct {
     const char *name;  /* such as "pool4"; never NULL, and lives for ever */
-    bool last;         /* the default, which recipes and origins leave out */
+    bool last;         /* the default */
     array_shape shape; /* of z: (side, side, channels) */
     size_t stages;     /* before it */
 } network_place;
+
+/* Recipes and origins leave out the default. */
+static inline const char *place_as_recorded(network_place place) {
+    return place.last ? NULL : place.name;
+}
 
 void network_lay_out(const network_design *design, network_table *table);
 

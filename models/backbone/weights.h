@@ -51,9 +51,6 @@ heed_status weights_view(arena *owner, const weights_file *weights, size_t layer
 heed_status weights_read(arena *owner, const weights_file *weights, size_t layer, int threads,
                          filter_bank *filters, heed_error *error);
 
-/* Fails, saying that the layer has a value that is not finite. */
-heed_status weights_refuse(const weights_file *weights, size_t layer, heed_error *error);
-
 /* Checks that the file has each layer of its table, in its shape. */
 heed_status weights_check_layers(const weights_file *weights, heed_error *error);
 

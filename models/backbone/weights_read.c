@@ -102,7 +102,7 @@ static float unless_negligible(double value) {
 static heed_status fold_norm(arena *owner, const layer_spec *spec, tensor parts[PART_COUNT],
                              heed_error *error) {
     const size_t fan_in = layer_fan_in(spec), outputs = spec->shape.outputs;
-    float *kernel = ARENA_NEW(owner, float, outputs *fan_in);
+    float *kernel = arena_allocate(owner, outputs, fan_in * sizeof *kernel);
     float *bias = ARENA_NEW(owner, float, outputs);
     TRY(arena_check(owner, error));
     for (size_t output = 0; output < outputs; output++) {
@@ -135,12 +135,6 @@ heed_status weights_view(arena *owner, const weights_file *weights, size_t layer
     return HEED_OK;
 }
 
-heed_status weights_refuse(const weights_file *weights, size_t layer, heed_error *error) {
-    const layer_spec *spec = &weights->table.layers[layer];
-    return FAIL(error, HEED_BAD_INPUT, "%s: %s%s%s holds a NaN or an infinity", weights->path,
-                spec->names[weights->naming], *spec->norm ? " with " : "", spec->norm);
-}
-
 static bool all_finite(const unaligned_float *values, size_t count, int threads) {
     float sum = 0; /* stays zero unless something is infinite or NaN */
 #pragma omp parallel for simd num_threads(threads) reduction(+ : sum) simdlen(32)
@@ -155,6 +149,7 @@ heed_status weights_read(arena *owner, const weights_file *weights, size_t layer
     TRY(weights_view(owner, weights, layer, filters, error));
     if (!all_finite(filters->weights, layer_fan_in(spec) * spec->shape.outputs, threads) ||
         !all_finite(filters->bias, spec->shape.outputs, threads))
-        return weights_refuse(weights, layer, error);
+        return FAIL(error, HEED_BAD_INPUT, "%s: %s%s%s holds a NaN or an infinity", weights->path,
+                    spec->names[weights->naming], *spec->norm ? " with " : "", spec->norm);
     return HEED_OK;
 }

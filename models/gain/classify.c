@@ -1,3 +1,4 @@
+/* heed_classify: a glance at a few images, or a packed trunk and head for many. */
 #include "engine/jobs.h"
 #include "engine/numbers.h"
 #include "engine/progress.h"
@@ -7,6 +8,7 @@
 
 #include <heed/classify.h>
 
+#include <math.h>
 #include <string.h>
 
 typedef struct {
@@ -114,6 +116,7 @@ heed_status heed_classify(const heed_classify_options *options, float *probabili
     const size_t count = options->image_count;
     if (count == 0)
         return FAIL(error, HEED_BAD_ARGUMENT, "no images were given");
+    TRY(resize_check(options->resize, error));
     for (size_t i = 0; i < count; i++)
         if (!path_exists(options->images[i]))
             return FAIL_ERRNO(error, options->images[i], "open");
@@ -125,13 +128,15 @@ heed_status heed_classify(const heed_classify_options *options, float *probabili
         work.gain = ARENA_NEW(&scratch, float, shape_count(place.shape));
         TRY(arena_check(&scratch, error));
         TRY(gain_read(options->gain, place.shape, work.gain, error));
-        TRY(gain_check_record(options->gain, place.shape, work.gain, place.last ? NULL : place.name,
+        TRY(gain_check_record(options->gain, place.shape, work.gain, place_as_recorded(place),
                               error));
     }
     TRY(weights_open_at(&scratch, options->model, options->gain ? options->place : NULL, runtime,
                         &work.weights, error));
     TRY((glance_suits(&work.weights, count) ? classify_few : classify_many)(&work, runtime, error));
     for (size_t i = 0; i < count; i++)
-        softmax(probabilities + i * HEED_CLASS_COUNT);
+        if (!isfinite(softmax(probabilities + i * HEED_CLASS_COUNT)))
+            return FAIL(error, HEED_BAD_INPUT, "%s: its values are too large: they overflow on %s",
+                        options->gain ? options->gain : work.weights.path, options->images[i]);
     return HEED_OK;
 }

@@ -3,6 +3,7 @@
 
 #include <heed/classify.h>
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -147,6 +148,26 @@ Test(classify, a_few_images_and_many_give_the_same_answers) {
     cr_assert(relative_error(few, many, 4 * HEED_CLASS_COUNT) < 1e-5);
     cr_assert_arr_eq(many + 3 * HEED_CLASS_COUNT, many + (MANY - 1) * HEED_CLASS_COUNT,
                      HEED_CLASS_COUNT * sizeof *many);
+}
+
+Test(classify, overflow_and_an_unknown_resize_mode_are_refused) {
+    enum { MANY = 13 };
+    const char *images[MANY];
+    for (size_t i = 0; i < MANY; i++)
+        images[i] = answer("keras/n01440764_noise.png");
+    float *gain = NEW(float, FEATURE_COUNT), *probabilities = NEW(float, MANY *HEED_CLASS_COUNT);
+    for (size_t i = 0; i < FEATURE_COUNT; i++)
+        gain[i] = FLT_MAX;
+    ASSERT_OK(npy_save(scratch("huge.npy"), "<f4", FEATURE_SHAPE, gain, &test_error));
+    heed_classify_options options = {images, MANY, "resnet18", scratch("huge.npy")};
+    ASSERT_FAILS(heed_classify(&options, probabilities, &(heed_runtime){0}, &test_error),
+                 HEED_BAD_INPUT, "huge.npy: its values are too large");
+    options.image_count = 1;
+    ASSERT_FAILS(heed_classify(&options, probabilities, &(heed_runtime){0}, &test_error),
+                 HEED_BAD_INPUT, "huge.npy: its values are too large");
+    options = (heed_classify_options){images, 1, "resnet18", .resize = HEED_RESIZE_SQUASH + 1};
+    ASSERT_FAILS(heed_classify(&options, probabilities, &(heed_runtime){0}, &test_error),
+                 HEED_BAD_ARGUMENT, "resize");
 }
 
 Test(classify, prints_the_top_five_and_applies_the_gain) {
