@@ -105,10 +105,12 @@ Test(convolution, matches_plain_loops_on_every_instruction_set) {
 }
 
 Test(convolution, strided_layers_and_reverses_match_plain_loops) {
-    const convolution_shape shapes[] = {{14, 64, 128, 3, 1},
-                                        {14, 128, 64, 3, 2},
-                                        {14, 64, 128, 1, 2, .linear = true},
-                                        {7, 128, 64, 1, 1}};
+    const convolution_shape shapes[] = {
+        {14, 64, 128, 3, 1},
+        {14, 128, 64, 3, 2},
+        {6, 64, 64, 5, 2}, /* whose reverse's phases start at different pixels */
+        {14, 64, 128, 1, 2, .linear = true},
+        {7, 128, 64, 1, 1}};
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         check_layer(shapes[i], false, false);
         check_layer(shapes[i], true, false);
