@@ -1,4 +1,7 @@
-/* Feature caches: images passed once through a network's convolutions, and kept by class. */
+/* Feature caches: images passed once through a network's convolutions, and kept by class.
+ *
+ * These calls keep none of the caller's pointers, and give nothing to free. Any may run at once,
+ * from different threads; but two that write to one folder give HEED_CONFLICT. */
 #ifndef HEED_CACHE_H
 #define HEED_CACHE_H
 
@@ -7,18 +10,19 @@
 HEED_BEGIN_C
 
 typedef enum {
-    HEED_RESIZE_CROP =
-        0, /* the model's own: the short side to 256 (ResNets: 235), then the central 224 */
-    HEED_RESIZE_SQUASH, /* the gain paper's: straight to 224×224, by nearest neighbour */
+    /* The model's own: the short side to 256 (ResNets: 235), and then the central 224×224. */
+    HEED_RESIZE_CROP = 0,
+    /* The gain paper's: straight to 224×224, by nearest neighbour. */
+    HEED_RESIZE_SQUASH,
 } heed_resize;
 
-/* "crop", "squash", and then NULL. */
+/* "crop", "squash", and then NULL. Static and read-only. */
 extern const char *const heed_resize_names[];
 #define HEED_RESIZE_NAMES heed_resize_names
 
 /* Zero gives each optional field its default. */
 typedef struct {
-    const char *const *inputs; /* archives, which may hold archives, and folders */
+    const char *const *inputs; /* (input_count): archives, which may hold archives, and folders */
     size_t input_count;
     const char *out;    /* the cache, a folder */
     const char *model;  /* one of HEED_MODEL_NAMES, "vgg16" by default, or a weights file */
@@ -36,15 +40,17 @@ typedef struct {
 
 /* Makes the cache, resuming an unfinished one. A finished one with the same inputs and settings
  * is left as it is; one with others gives HEED_CONFLICT. Skipping more than 1% of the images gives
- * HEED_BAD_INPUT, although the cache of the rest is finished. */
+ * HEED_BAD_INPUT, although the cache of the rest is finished. The caller's `summary` is filled on
+ * success only. Under ranks (heed/ranks.h), all of them share the work. */
 heed_status heed_extract(const heed_extract_options *options, heed_cache_summary *summary,
                          const heed_runtime *runtime, heed_error *error);
 
-/* Reads the whole cache, and checks every checksum. */
+/* Reads the whole cache, and checks every checksum, on the calling thread. Writes nothing. */
 heed_status heed_cache_verify(const char *path, heed_error *error);
 
-/* Writes features.npy (N, side, side, channels) float32, labels.npy (N) int64 and names.txt into
- * the folder `out`, ordered by class and then by name. */
+/* Writes features.npy (N, side, side, channels) float32, labels.npy (N) int64 and names.txt (N
+ * lines) into the folder `out`, ordered by class and then by name. A finished export of the same
+ * cache is left as it is, and one that was stopped starts again. */
 heed_status heed_cache_export(const char *path, const char *out, const heed_runtime *runtime,
                               heed_error *error);
 

@@ -6,8 +6,9 @@
 
 HEED_BEGIN_C
 
-/* Gives a JSON object, whose "kind" is "cache", "model" or "run". The caller frees *json. `path`
- * may also be a model's name. */
+/* Gives the text of a JSON object, whose "kind" is "cache", "model", "run" or "sweep". On success
+ * the caller releases *json with free(). `path` may also be one of HEED_MODEL_NAMES, which is
+ * fetched if need be. Calls from different threads may run at once. */
 heed_status heed_describe(const char *path, char **json, const heed_runtime *runtime,
                           heed_error *error);
 
