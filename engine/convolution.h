@@ -28,8 +28,8 @@ typedef struct {
 
 typedef struct {
     convolution_shape shape;
-    panel_matrix weights; /* (inputs, 81 · outputs), or (taps · inputs, outputs) if direct */
-    float *bias;
+    panel_matrix weights; /* (inputs, 9 · 3 · outputs), or (taps · inputs, outputs) if direct */
+    float *bias;          /* (outputs); zeros in a reversed layer */
 } convolution;
 
 /* out = relu(convolution(in) + bias + addend), for consecutive images. */

@@ -1,7 +1,7 @@
-/* The gradient of a layer's input scales. With y = (x ⊙ a) × W,
+/* The gradient of a layer's input scales, which is the diagonal of a product. With y = (x ⊙ a) × W,
  *
- *     ∂loss/∂a[k] = Σ over rows of x[row, k] · (∂loss/∂y × Wᵀ)[row, k] = ⟨(xᵀ × ∂loss/∂y)[k],
- * W[k]⟩.
+ *     ∂loss/∂a[k] = Σ over rows of x[row, k] · (∂loss/∂y × Wᵀ)[row, k]
+ *                 = ⟨(xᵀ × ∂loss/∂y)[k], W[k]⟩.
  *
  * The second form does work only where x is not zero, and reads W as the forward pass packs it. */
 #ifndef HEED_ENGINE_DIAGONAL_H

@@ -40,7 +40,8 @@ void profile_add(step_profile *profile, const step_profile *other, double weight
 
 double profile_seconds(const step_profile *profile, size_t threads) {
     double seconds = 0;
-    for (const step_phase *phase = profile->phases; phase < profile->phases + profile->count; phase++) {
+    for (const step_phase *phase = profile->phases; phase < profile->phases + profile->count;
+         phase++) {
         const size_t rounds = divide_up(phase->tasks, threads);
         seconds += phase->seconds * (double)rounds / (double)phase->tasks;
         seconds += rounds < phase->tasks ? SECONDS_TO_SPREAD : 0;

@@ -30,7 +30,8 @@ typedef struct {
 /* An on_span callback, with a profile as its user: spans of one name become one phase. */
 void profile_record(const heed_span *span, void *profile);
 
-/* Counts the part of the step's `seconds` that no span covered as one more task, which runs alone. */
+/* Counts the part of the step's `seconds` that no span covered as one more task, which runs alone.
+ */
 void profile_close(step_profile *profile, double seconds);
 
 /* Adds `weight` times the other step to this one. */

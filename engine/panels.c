@@ -1,11 +1,10 @@
 #include "engine/panels.h"
 
 #include "engine/kernels.h"
-#include "engine/numbers.h"
 
 panel_matrix panels_create(arena *owner, size_t rows, size_t columns, size_t width) {
-    float *data = ARENA_NEW(owner, float, rows *round_up(columns, width) + PANEL_SLACK);
-    return (panel_matrix){data, rows, columns, width};
+    const size_t size = rows * round_up(columns, width) + PANEL_SLACK;
+    return (panel_matrix){ARENA_NEW(owner, float, size), rows, columns, width};
 }
 
 size_t panels_count(const panel_matrix *matrix) {

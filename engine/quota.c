@@ -2,22 +2,23 @@
 
 #include <limits.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* One of the numbers on a file's line. A missing file, "max" and -1 all give NaN, which fmin drops.
- */
+/* One of the numbers on a file's line. A missing file, "max" and -1 give NaN, which fmin drops. */
 static double read_number(const char *folder, const char *name, int skipped) {
     char path[2 * PATH_MAX], line[64] = "", *rest = line;
     snprintf(path, sizeof path, "%s/%s", folder, name);
     FILE *file = fopen(path, "re");
     if (!file)
         return NAN;
-    double number = NAN;
-    for (int i = 0; i <= skipped && (i > 0 || fgets(line, sizeof line, file)); i++)
-        number = strtod(rest, &rest);
+    const bool has_line = fgets(line, sizeof line, file) != NULL;
     fclose(file);
+    double number = NAN;
+    for (int i = 0; has_line && i <= skipped; i++)
+        number = strtod(rest, &rest);
     return number > 0 ? number : NAN;
 }
 

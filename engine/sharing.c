@@ -62,9 +62,11 @@ heed_status desk_open(arena *owner, progress_meter *meter, size_t first, ticket_
     fresh->next = first;
     if (!rank_leads(meter->runtime))
         meter->relay = relay_progress;
-    else if (rank_count(meter->runtime) > 1 &&
-             !(fresh->staffed = pthread_create(&fresh->clerk, NULL, answer_requests, fresh) == 0))
+    if (!rank_leads(meter->runtime) || rank_count(meter->runtime) == 1)
+        return HEED_OK;
+    if (pthread_create(&fresh->clerk, NULL, answer_requests, fresh) != 0)
         return FAIL(error, HEED_SYSTEM, "cannot start a thread to answer the other ranks");
+    fresh->staffed = true;
     return HEED_OK;
 }
 

@@ -9,7 +9,7 @@
 enum { SPARSE_MAX_ROWS = 256, STRIP_COLUMNS = 256, STRIP_WORDS = STRIP_COLUMNS / WORD_BITS };
 
 typedef struct {
-    _Alignas(64) float at[SPARSE_MAX_ROWS][STRIP_COLUMNS];
+    _Alignas(CACHE_LINE) float at[SPARSE_MAX_ROWS][STRIP_COLUMNS];
 } dense_strip;
 
 /* One vector on its own: bit i of masks[w] says that element 64·w + i is among `values`. */

@@ -17,7 +17,7 @@ heed_status panels_spread(arena *owner, const machine_topology *topology, panel_
 /* The copy on the calling thread's node; the matrix itself if it was never spread. */
 panel_matrix panels_nearest(const panel_matrix *matrix);
 
-enum { MAX_SWEEP_PARTS = 128 };
+enum { MAX_SWEEP_PARTS = 128 }; /* fc6's 25,088 inputs make 98 */
 
 /* One pass over the weights, in `parts` tasks. Start with the rest zeroed. */
 typedef struct {

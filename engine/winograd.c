@@ -70,14 +70,13 @@ void winograd_load(convolution *layer, const filter_bank *filters) {
 }
 
 /* A block of tiles at a time is transformed, multiplied, and transformed back. Blocks run across
- * images, so that small maps share a pass over the weights */
+ * images, so that small maps share a pass over the weights. */
 
 typedef struct {
     size_t first, tiles;
     size_t stride; /* from one point to the next */
-    /* Each point has panels of (inputs, tile_rows), and then products (tiles, outputs). The
-     * products take the place of the panels of the line of points before, while that is in cache.
-     */
+    /* Each point has panels of (inputs, tile_rows), and then products (tiles, outputs). These
+     * overwrite the panels of the line of points before, while that is still in cache. */
     float *panels, *products;
     float *filters; /* two panels of weights, for a point and its negative */
 } tile_block;
@@ -175,6 +174,7 @@ void winograd_run(const kernel_set *kernels, const convolution *layer, const inp
                   convolution_maps maps, float *scratch) {
     const convolution_shape shape = layer->shape;
     const size_t total = maps.images * (shape.side / TILE_SIDE) * (shape.side / TILE_SIDE);
+    /* scratch: a pixel of zeros, one spare line of points, the 81 points, and the filters. */
     const float *zeros = memset(scratch, 0, shape.inputs * sizeof(float));
     tile_block block = {.stride = point_stride(shape), .products = scratch + shape.inputs};
     block.panels = block.products + PATCH_SIDE * block.stride;

@@ -19,8 +19,7 @@ void winograd_load(convolution *layer, const filter_bank *filters);
 
 size_t winograd_scratch_size(const kernel_set *kernels, convolution_shape shape);
 
-/* A layer's input: whole images, or a ring of the latest rows of one that is made as it is needed.
- */
+/* A layer's input: whole images, or a ring of the latest rows of one that is made on demand. */
 typedef struct {
     const float *pixels; /* (rows, side, inputs); row r is at r mod rows */
     size_t rows;

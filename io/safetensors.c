@@ -1,7 +1,5 @@
 #include "io/safetensors.h"
 
-#include "engine/numbers.h"
-
 #include <stdlib.h>
 #include <string.h>
 

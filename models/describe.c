@@ -1,5 +1,5 @@
+/* heed_describe: tells what a path holds, and gathers its facts. */
 #include "io/checksum.h"
-#include "io/fetch.h"
 #include "models/backbone/weights.h"
 #include "models/dbm/store.h"
 #include "models/gain/gain_file.h"
@@ -76,7 +76,7 @@ heed_status heed_describe(const char *path, char **json, const heed_runtime *run
                           heed_error *error) {
     SCOPED_ARENA(scratch);
     json_t *facts;
-    if (!path_exists(path) && !fetch_knows(path))
+    if (!path_exists(path) && !weights_are_named(path))
         return FAIL_ERRNO(error, path, "open");
     if (path_exists(path_join(path, CACHE_RECORD).text))
         TRY(describe_cache(&scratch, path, &facts, error));

@@ -107,7 +107,8 @@ typedef struct {
     const uint64_t *links; /* (rows) */
 } weight_block;
 
-/* Channel counts and depths are multiples of 16, and rows of floats are aligned to 64 bytes. */
+/* Channel counts and depths are multiples of 16, and rows of floats are aligned to 64 bytes. A
+ * kernel keeps no state, and its caller owns all memory. */
 typedef struct {
     const char *name;
     size_t sparse_width; /* columns in a panel for sparse_accumulate */

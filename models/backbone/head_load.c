@@ -88,7 +88,7 @@ static void allocate_backward(arena *owner, const network_head *head, head_pass 
         pass->fc6_slopes = panels_create(owner, HEAD_BATCH, fc6->columns, fc6->width);
     } else {
         pass->marks = ARENA_NEW(owner, uint64_t, groups * STACK_BATCH * head->stack.mark_words);
-        pass->gradients = ARENA_NEW(owner, float, groups *count);
+        pass->gradients = arena_allocate(owner, groups, count * sizeof(float));
     }
 }
 

@@ -45,11 +45,12 @@ heed_status stack_load(arena *owner, const weights_file *weights, stage_range st
 
     /* The largest first; threads that run out of layers join those still being packed. */
 #pragma omp parallel for num_threads(team_size(runtime)) schedule(dynamic)
-    for (size_t rank = 1; rank <= end - first; rank++) {
+    for (size_t turn = 0; turn < end - first; turn++) {
         SCOPED_SPAN(runtime, "pack weights");
-        convolution_load(&stack->forward[end - rank], &filters[end - rank]);
+        const size_t layer = end - 1 - turn;
+        convolution_load(&stack->forward[layer], &filters[layer]);
         if (stages.reversible)
-            convolution_load(&stack->backward[end - rank], &filters[end - rank]);
+            convolution_load(&stack->backward[layer], &filters[layer]);
     }
     for (size_t layer = first; layer < end; layer++) {
         TRY(panels_spread(owner, stack->topology, &stack->forward[layer].weights, error));

@@ -52,6 +52,8 @@ typedef struct {
     progress_meter meter;
 } feature_stream;
 
+/* Reading: one task at a time for each reader */
+
 static heed_status add_to_slot(image_slot *slot, const sample *found, heed_error *error) {
     slot_image *image = &slot->images[slot->count++];
     *image = (slot_image){.place = path_format("%s", found->place),
@@ -66,6 +68,7 @@ static heed_status add_to_slot(image_slot *slot, const sample *found, heed_error
     return buffer_append(slot->files, found->file.data, found->file.size, error);
 }
 
+/* Whether the next image is this rank's. Tickets only rise, so its next run is always ahead. */
 static bool takes_next_image(feature_stream *stream) {
     if (stream->whole_inputs)
         return true;
@@ -116,6 +119,8 @@ static heed_status read_images(void *state, size_t reader_index, size_t slot_ind
     }
     return HEED_OK;
 }
+
+/* Computing: on every thread */
 
 static bool needs_features(const slot_image *image) {
     return !image->skipped && !image->recalled;
@@ -182,6 +187,8 @@ static heed_status compute_features(void *state, size_t slot_index, size_t threa
     return store_features(stream, slot, convolve(stream, workspace, batch), error);
 }
 
+/* Listing: one task at a time, in the order of the reads */
+
 static heed_status list_image(const feature_stream *stream, const slot_image *image,
                               heed_error *error) {
     cache_writer *writer = stream->plan->writer;
@@ -208,6 +215,8 @@ static heed_status list_images(void *state, size_t slot_index, heed_error *error
         progress_forgo(&stream->meter, (double)slot->input_bytes);
     return HEED_OK;
 }
+
+/* The whole */
 
 static void close_readers(void *state) {
     feature_stream *stream = state;

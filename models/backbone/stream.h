@@ -1,4 +1,4 @@
-/* The extraction pipeline's stages: read → decode, resize, VGG1, pack → journal. */
+/* The extraction pipeline's three tasks: read → decode, resize, convolve and store → list. */
 #ifndef HEED_MODELS_BACKBONE_STREAM_H
 #define HEED_MODELS_BACKBONE_STREAM_H
 

@@ -15,7 +15,7 @@ typedef struct {
     array_shape shape; /* of z */
 } network_trunk;
 
-/* One thread's memory, about 60 MiB. */
+/* One thread's memory. */
 typedef struct {
     image_scratch decoding;
     input_pixels *pixels; /* (TRUNK_BATCH) */

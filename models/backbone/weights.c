@@ -2,7 +2,8 @@
 #include "models/backbone/weights.h"
 
 #include "io/checksum.h"
-#include "io/fetch.h"
+
+#include <heed/fetch.h>
 
 #include <stdlib.h>
 #include <string.h>
