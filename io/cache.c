@@ -4,7 +4,6 @@
 #include "io/checksum.h"
 #include "io/folder.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -163,25 +162,5 @@ heed_status cache_check_origin(const feature_cache *cache, feature_origin origin
     if (strcmp(place_of(cache->origin), place_of(origin)) != 0)
         return FAIL(error, HEED_BAD_INPUT, "%s: made at %s, but %s at %s; give both one --place",
                     cache->path, place_of(cache->origin), other, place_of(origin));
-    return HEED_OK;
-}
-
-static int compare_words(const void *a, const void *b) {
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
-heed_status cache_count_shared(const feature_cache *first, const feature_cache *second,
-                               size_t *shared, heed_error *error) {
-    SCOPED_ARENA(scratch);
-    const size_t count = first->summary.images;
-    uint64_t *images = ARENA_NEW(&scratch, uint64_t, count);
-    TRY(arena_check(&scratch, error));
-    for (size_t example = 0; example < count; example++)
-        images[example] = first->entries[example].image;
-    qsort(images, count, sizeof *images, compare_words);
-    *shared = 0;
-    for (size_t example = 0; example < second->summary.images; example++)
-        if (bsearch(&second->entries[example].image, images, count, sizeof *images, compare_words))
-            ++*shared;
     return HEED_OK;
 }

@@ -73,8 +73,4 @@ static inline size_t cache_class_size(const feature_cache *cache, size_t label) 
 heed_status cache_check_origin(const feature_cache *cache, feature_origin origin, const char *other,
                                heed_error *error);
 
-/* How many of `second`'s image files are also in `first`. */
-heed_status cache_count_shared(const feature_cache *first, const feature_cache *second,
-                               size_t *shared, heed_error *error);
-
 #endif

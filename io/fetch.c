@@ -68,7 +68,8 @@ static heed_status find_cache_folder(file_path *folder, heed_error *error) {
     return HEED_OK;
 }
 
-heed_status fetch_locate(const char *name, heed_path *path, heed_error *error) {
+/* Where `name` is kept, whether or not it is there yet. */
+static heed_status locate(const char *name, heed_path *path, heed_error *error) {
     const catalogue_entry *entry = find_entry(name);
     if (!entry)
         return FAIL(error, HEED_BAD_ARGUMENT,
@@ -83,7 +84,7 @@ heed_status fetch_locate(const char *name, heed_path *path, heed_error *error) {
 
 heed_status heed_fetch(const char *name, heed_path *path, const heed_runtime *runtime,
                        heed_error *error) {
-    TRY(fetch_locate(name, path, error));
+    TRY(locate(name, path, error));
     const file_path folder = path_parent(path->text);
     for (const catalogue_entry *entry = CATALOGUE; entry < CATALOGUE + COUNT_OF(CATALOGUE);
          entry++) {
