@@ -184,9 +184,17 @@ heed_status file_read_text(arena *owner, const char *path, char **text, heed_err
 static void discard_draft(void *file) {
     output_file *output = file;
     if (output->stream) {
-        fclose(output->stream);
         unlink(output->draft.text);
+        fclose(output->stream);
     }
+}
+
+/* Locks the draft, and checks that its last holder has not just renamed or removed it. */
+static bool is_contested(int descriptor, const char *draft) {
+    struct stat held, named;
+    if (flock(descriptor, LOCK_EX | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK;
+    return fstat(descriptor, &held) != 0 || stat(draft, &named) != 0 || held.st_ino != named.st_ino;
 }
 
 heed_status output_open(arena *owner, const char *path, output_file **output, heed_error *error) {
@@ -195,8 +203,16 @@ heed_status output_open(arena *owner, const char *path, output_file **output, he
     TRY(make_folders(path_parent(path).text, error));
     file->path = path_format("%s", path);
     file->draft = path_format("%s.part", path);
-    file->stream = fopen(file->draft.text, "we");
-    return file->stream ? HEED_OK : FAIL_ERRNO(error, path, "write");
+    const int descriptor = open(file->draft.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    if (!stream)
+        return FAIL_ERRNO(error, path, "write");
+    if (is_contested(descriptor, file->draft.text)) {
+        fclose(stream);
+        return FAIL(error, HEED_CONFLICT, "%s: another heed is writing it", path);
+    }
+    file->stream = stream;
+    return ftruncate(descriptor, 0) == 0 ? HEED_OK : FAIL_ERRNO(error, path, "write");
 }
 
 heed_status output_commit(output_file *output, heed_error *error) {

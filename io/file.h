@@ -70,7 +70,7 @@ typedef struct {
     file_path path, draft;
 } output_file;
 
-/* Starts a draft beside `path`, making folders as needed. The arena removes an abandoned draft. */
+/* Starts a draft beside `path`, making folders as needed. The arena removes an abandoned draft. Fails with HEED_CONFLICT while another is writing the same path. */
 heed_status output_open(arena *owner, const char *path, output_file **output, heed_error *error);
 
 /* Flushes the draft to the disk and renames it into place. */

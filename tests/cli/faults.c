@@ -155,11 +155,13 @@ Test(faults, dbm_train) {
 
 Test(faults, a_full_disk_in_the_other_commands) {
     const job others[] = {
-        {MAKE_CACHE, "export cache --out out", 1},
-        {":", "dbm data multi-shapes --count 20 --out out", 1},
+        {MAKE_CACHE, "export cache --out out", 3},
+        {":", "dbm data multi-shapes --count 20 --out out", 4},
         {MAKE_DBM, "dbm filters model --out out/filters.png", 1},
         {MAKE_DBM, "dbm sample model --out out/samples.png", 1},
         {MAKE_DBM, "dbm show model --data shapes --count 2 --out out/cycles.gif", 1},
+{MAKE_DBM, "dbm evaluate model --data shapes --count 9 --out out/scores.csv", 1},
+{MAKE_DBM, "dbm states model --data shapes --count 2 --out out", 4},
     };
     for (size_t i = 0; i < COUNT_OF(others); i++) {
         run_unbroken(&others[i]);

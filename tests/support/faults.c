@@ -20,30 +20,27 @@
 typedef enum { WRITES_DESCRIPTOR, CREATES_PATH, MOVES_PATH, REMOVES_PATH } call_kind;
 
 typedef struct {
-    int number;
-    const char *name;
-    call_kind kind;
-    size_t argument; /* which holds the descriptor or the path */
+    const char *name; int number; call_kind kind; unsigned argument; /* which holds the descriptor or the path */
 } watched_call;
 
 static const watched_call CALLS[] = {
-    {SYS_write, "write", WRITES_DESCRIPTOR, 0},
-    {SYS_writev, "write", WRITES_DESCRIPTOR, 0},
-    {SYS_pwrite64, "write", WRITES_DESCRIPTOR, 0},
-    {SYS_pwritev, "write", WRITES_DESCRIPTOR, 0},
-    {SYS_copy_file_range, "write", WRITES_DESCRIPTOR, 2},
-    {SYS_fsync, "fsync", WRITES_DESCRIPTOR, 0},
-    {SYS_fdatasync, "fsync", WRITES_DESCRIPTOR, 0},
-    {SYS_ftruncate, "resize", WRITES_DESCRIPTOR, 0},
-    {SYS_fallocate, "resize", WRITES_DESCRIPTOR, 0},
-    {SYS_openat, "create", CREATES_PATH, 1},
-    {SYS_mkdirat, "mkdir", CREATES_PATH, 1},
-    {SYS_renameat, "rename", MOVES_PATH, 1},
-    {SYS_unlinkat, "unlink", REMOVES_PATH, 1},
+    {"write", SYS_write, WRITES_DESCRIPTOR, 0},
+    {"write", SYS_writev, WRITES_DESCRIPTOR, 0},
+    {"write", SYS_pwrite64, WRITES_DESCRIPTOR, 0},
+    {"write", SYS_pwritev, WRITES_DESCRIPTOR, 0},
+    {"write", SYS_copy_file_range, WRITES_DESCRIPTOR, 2},
+    {"fsync", SYS_fsync, WRITES_DESCRIPTOR, 0},
+    {"fsync", SYS_fdatasync, WRITES_DESCRIPTOR, 0},
+    {"resize", SYS_ftruncate, WRITES_DESCRIPTOR, 0},
+    {"resize", SYS_fallocate, WRITES_DESCRIPTOR, 0},
+    {"create", SYS_openat, CREATES_PATH, 1},
+    {"mkdir", SYS_mkdirat, CREATES_PATH, 1},
+    {"rename", SYS_renameat, MOVES_PATH, 1},
+    {"unlink", SYS_unlinkat, REMOVES_PATH, 1},
 #ifdef SYS_mkdir /* Arm has only the calls above */
-    {SYS_mkdir, "mkdir", CREATES_PATH, 0},
-    {SYS_rename, "rename", MOVES_PATH, 0},
-    {SYS_unlink, "unlink", REMOVES_PATH, 0},
+    {"mkdir", SYS_mkdir, CREATES_PATH, 0},
+    {"rename", SYS_rename, MOVES_PATH, 0},
+    {"unlink", SYS_unlink, REMOVES_PATH, 0},
 #endif
 };
 
