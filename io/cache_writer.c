@@ -22,13 +22,17 @@ typedef struct {
 
 /* Listing */
 
+static file_path journal_path(const output_folder *folder, feature_origin origin) {
+    const file_path name = path_format("journal-%s-%s%s.bin", origin.weights, origin.resize,
+                                       origin.place ? origin.place : "");
+    return path_join(folder->path, name.text);
+}
+
 heed_status cache_writer_open(arena *owner, const output_folder *folder, feature_origin origin,
                               array_shape shape, cache_writer *writer, heed_error *error) {
     *writer = (cache_writer){.folder = folder, .origin = origin, .shape = shape};
     TRY(buffer_create(owner, &writer->listing, error));
-    const file_path name = path_format("journal-%s-%s%s.bin", origin.weights, origin.resize,
-                                       origin.place ? origin.place : "");
-    TRY(journal_open_shared(owner, path_join(folder->path, name.text).text, folder->runtime,
+    TRY(journal_open_shared(owner, journal_path(folder, origin).text, folder->runtime,
                             &writer->store, error));
     if (writer->store.earlier_count > 0 && rank_leads(folder->runtime))
         notify(folder->runtime, "%s: resuming, with %zu images done", folder->path,
@@ -225,6 +229,14 @@ heed_status cache_writer_finish(cache_writer *writer, const product *cache, heed
                       writer->origin.place, "images_checksum", checksum_format(sums.images).text,
                       "checksum", checksum_format(sums.index).text));
     TRY(product_finish(writer->folder, cache, description, error));
-    journal_remove(&writer->store);
+    return cache_writer_tidy(writer->folder, description, error);
+}
+
+heed_status cache_writer_tidy(const output_folder *folder, json_t *description, heed_error *error) {
+    feature_origin origin = {0};
+    TRY(document_unpack(description, folder->path, error, "{s:s, s:s, s?s}", "weights",
+                        &origin.weights, "resize", &origin.resize, "place", &origin.place));
+    if (folder->policy != FOLDER_PREVIEW)
+        journal_remove(journal_path(folder, origin).text);
     return HEED_OK;
 }

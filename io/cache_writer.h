@@ -36,4 +36,7 @@ heed_status cache_writer_collect(arena *owner, cache_writer *writer, heed_error 
 /* Writes the cache's files and its record. An example that was added twice is kept once. */
 heed_status cache_writer_finish(cache_writer *writer, const product *cache, heed_error *error);
 
+/* Removes the journal of a finished cache, which a kill just after its record would leave. */
+heed_status cache_writer_tidy(const output_folder *folder, json_t *description, heed_error *error);
+
 #endif

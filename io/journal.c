@@ -50,7 +50,8 @@ heed_status journal_read(const journal *store, const journal_piece *piece, buffe
     if (got < 0)
         return FAIL_ERRNO(error, path_of(store, file).text, "read");
     content->size = (size_t)got;
-    if (checksum(content->data, content->size, piece->key) != piece->checksum)
+    if (content->size != piece->size ||
+        checksum(content->data, content->size, piece->key) != piece->checksum)
         return FAIL(error, HEED_BAD_INPUT, "%s: damaged; run the command again to repair it",
                     path_of(store, file).text);
     return HEED_OK;
@@ -153,7 +154,10 @@ heed_status journal_append(journal *store, uint64_t key, byte_span content, jour
 }
 
 /* The last first, so that what an interruption leaves is still found. */
-void journal_remove(const journal *store) {
-    for (size_t file = store->files; file-- > 0;)
-        unlink(path_of(store, file).text);
+void journal_remove(const char *path) {
+    journal store = {path_format("%s", path)};
+    while (path_exists(path_of(&store, store.files).text))
+        store.files++;
+    while (store.files-- > 0)
+        unlink(path_of(&store, store.files).text);
 }

@@ -50,6 +50,7 @@ heed_status journal_reopen(arena *owner, journal *store, heed_error *error);
 heed_status journal_read(const journal *store, const journal_piece *piece, buffer *content,
                          heed_error *error);
 
-void journal_remove(const journal *store);
+/* Removes every rank's file, if there are any. */
+void journal_remove(const char *path);
 
 #endif

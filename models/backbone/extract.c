@@ -1,5 +1,6 @@
 #include "models/backbone/extract.h"
 
+#include "io/cache_writer.h"
 #include "io/checksum.h"
 #include "io/inputs.h"
 #include "models/backbone/fill.h"
@@ -70,8 +71,10 @@ heed_status extract_into(output_folder *folder, const heed_extract_options *opti
     TRY(inputs_resolve(&scratch, options->inputs, options->input_count, &plan.inputs, error));
     TRY(write_recipe(&scratch, options, &plan, &cache.recipe, error));
     TRY(product_claim(&scratch, folder, &cache, &done, error));
-    if (done)
+    if (done) {
+        TRY(cache_writer_tidy(folder, done, error));
         TRY(inputs_vouch(&plan.inputs, folder->path, error));
+    }
     *was_current = done != NULL;
     if (!done && folder->policy == FOLDER_PREVIEW)
         return HEED_OK;

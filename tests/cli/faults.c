@@ -57,7 +57,7 @@ static void expect_nothing_half_done(const char *fault) {
 }
 
 static void expect_the_unbroken_result(void) {
-    shell_ok("diff -r unbroken out && rm -r out || ! find out -type f");
+    shell_ok("diff -r unbroken out && rm -r out");
 }
 
 /* At each place */
@@ -153,6 +153,15 @@ Test(faults, dbm_train) {
     survive_everything(&DBM);
 }
 
+Test(faults, dbm_study) {
+    const job study = {":",
+                       "dbm study shapes --out out --epochs 1 --seeds 1 --training-count 100 "
+                       "--main-only --validation-count 2 --count 5",
+                       64};
+    run_unbroken(&study);
+    strike_each_place(&study, false);
+}
+
 Test(faults, a_full_disk_in_the_other_commands) {
     const job others[] = {
         {MAKE_CACHE, "export cache --out out", 3},
@@ -160,8 +169,8 @@ Test(faults, a_full_disk_in_the_other_commands) {
         {MAKE_DBM, "dbm filters model --out out/filters.png", 1},
         {MAKE_DBM, "dbm sample model --out out/samples.png", 1},
         {MAKE_DBM, "dbm show model --data shapes --count 2 --out out/cycles.gif", 1},
-{MAKE_DBM, "dbm evaluate model --data shapes --count 9 --out out/scores.csv", 1},
-{MAKE_DBM, "dbm states model --data shapes --count 2 --out out", 4},
+        {MAKE_DBM, "dbm evaluate model --data shapes --count 9 --out out/scores.csv", 1},
+        {MAKE_DBM, "dbm states model --data shapes --count 2 --out out", 4},
     };
     for (size_t i = 0; i < COUNT_OF(others); i++) {
         run_unbroken(&others[i]);

@@ -74,3 +74,13 @@ Test(journal, keeps_every_whole_piece_wherever_it_is_cut) {
         cr_assert_not_null(journal_recall(&store, 9));
     }
 }
+
+Test(journal, a_last_piece_whose_size_has_grown_is_not_whole) {
+    const char *path = scratch("journal");
+    journal store = open_journal(path);
+    ASSERT_OK(journal_append(&store, 1, (byte_span){(const uint8_t *)"a", 1}, &(journal_piece){0},
+                             &test_error));
+    flip_bit(path, offsetof(journal_piece, size));
+    store = open_journal(path);
+    cr_assert_null(journal_recall(&store, 1));
+}
