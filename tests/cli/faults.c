@@ -2,7 +2,6 @@
  * With HEED_THOROUGH set, as tests/stress/run does, every place is tried rather than a sample. */
 #include "tests/support/faults.h"
 #include "engine/random.h"
-#include "io/checksum.h"
 
 #include <jansson.h>
 #include <signal.h>
@@ -19,10 +18,10 @@ typedef struct {
 #define DBM_TRAIN "dbm train --data shapes --count 500 --layers 8,30 --fields 7,0 --epochs 3 --out "
 #define MAKE_DBM "heed " DBM_TRAIN "model"
 
-static const job EXTRACT = {":", "extract train val --model " MODEL " --out out", 8};
+static const job EXTRACT = {":", "extract train val --model " MODEL " --out out", 6};
 static const job TRAIN = {
-    MAKE_CACHE, "train --train cache --sets sets.csv --epochs 3 --holdout 0.5 --out out", 16};
-static const job RUN = {":", "run study.ini", 48};
+    MAKE_CACHE, "train --train cache --sets sets.csv --epochs 3 --holdout 0.5 --out out", 8};
+static const job RUN = {":", "run study.ini", 24};
 static const job DBM = {":", DBM_TRAIN "out/model.safetensors", 1};
 
 static const int SIGNALS[] = {SIGKILL, SIGINT, SIGTERM};
@@ -64,8 +63,8 @@ static void expect_the_unbroken_result(void) {
 
 typedef struct {
     unsigned sampling;
-    int seed;
-    json_t *tried, *met; /* sets of places, and how often this attempt has made each call */
+    json_t *seen; /* the set of places */
+    json_t *met;  /* how often this attempt has made each call */
     const char *latest;
 } sweep;
 
@@ -75,17 +74,16 @@ static bool is_new_place(const char *call, void *state) {
     const json_int_t time = json_integer_value(json_object_get(places->met, call)) + 1;
     json_object_set_new(places->met, call, json_integer(time));
     const char *place = text_of("%s #%d", call, (int)time);
-    if (time > 2 || json_object_get(places->tried, place) ||
-        checksum(place, strlen(place), (uint64_t)places->seed) % places->sampling != 0)
+    if (time > 2 || json_object_get(places->seen, place))
         return false;
-    json_object_set_new(places->tried, place, json_true());
+    json_object_set_new(places->seen, place, json_true());
     places->latest = place;
-    return true;
+    return json_object_size(places->seen) % places->sampling == 0;
 }
 
 /* Each attempt resumes the one before, and meets its fault at the next place. */
 static void strike_each_place(const job *work, bool by_signal) {
-    sweep places = {is_thorough() ? 1 : work->sampling, by_signal, json_object(), json_object()};
+    sweep places = {is_thorough() ? 1 : work->sampling, json_object(), json_object()};
     for (size_t attempt = 0;; attempt++) {
         const int signal = by_signal ? SIGNALS[attempt % COUNT_OF(SIGNALS)] : 0;
         json_object_clear(places.met);
@@ -103,8 +101,8 @@ static void strike_each_place(const job *work, bool by_signal) {
     }
     expect_the_unbroken_result();
     cr_log_info("%s at %zu places: heed %s", by_signal ? "killed" : "disk full",
-                json_object_size(places.tried), work->arguments);
-    json_decref(places.tried);
+                json_object_size(places.seen) / places.sampling, work->arguments);
+    json_decref(places.seen);
     json_decref(places.met);
 }
 
