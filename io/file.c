@@ -181,6 +181,10 @@ heed_status file_read_text(arena *owner, const char *path, char **text, heed_err
     return HEED_OK;
 }
 
+static file_path draft_of(const char *path) {
+    return path_format("%s.part", path);
+}
+
 static void discard_draft(void *file) {
     output_file *output = file;
     if (output->stream) {
@@ -202,7 +206,7 @@ heed_status output_open(arena *owner, const char *path, output_file **output, he
     TRY(arena_adopt(owner, file, discard_draft, error));
     TRY(make_folders(path_parent(path).text, error));
     file->path = path_format("%s", path);
-    file->draft = path_format("%s.part", path);
+    file->draft = draft_of(path);
     const int descriptor = open(file->draft.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     if (!stream)
@@ -216,8 +220,12 @@ heed_status output_open(arena *owner, const char *path, output_file **output, he
 }
 
 heed_status output_commit(output_file *output, heed_error *error) {
-    if (fflush(output->stream) != 0 || ferror(output->stream) ||
-        fsync(fileno(output->stream)) != 0 || rename(output->draft.text, output->path.text) != 0)
+    if (fflush(output->stream) != 0)
+        return FAIL_ERRNO(error, output->path.text, "write");
+    if (ferror(output->stream)) /* errno no longer says why */
+        return FAIL(error, HEED_SYSTEM, "%s: cannot write: a part was refused; was the disk full?",
+                    output->path.text);
+    if (fsync(fileno(output->stream)) != 0 || rename(output->draft.text, output->path.text) != 0)
         return FAIL_ERRNO(error, output->path.text, "write");
     fclose(output->stream);
     output->stream = NULL;
@@ -230,4 +238,9 @@ heed_status file_write(const char *path, const void *data, size_t size, heed_err
     TRY(output_open(&scratch, path, &output, error));
     fwrite(data, 1, size, output->stream);
     return output_commit(output, error);
+}
+
+void file_remove(const char *path) {
+    unlink(draft_of(path).text);
+    unlink(path);
 }

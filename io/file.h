@@ -70,7 +70,8 @@ typedef struct {
     file_path path, draft;
 } output_file;
 
-/* Starts a draft beside `path`, making folders as needed. The arena removes an abandoned draft. Fails with HEED_CONFLICT while another is writing the same path. */
+/* Starts a draft beside `path`, making folders as needed. The arena removes an abandoned draft.
+ * Fails with HEED_CONFLICT while another is writing the same path. */
 heed_status output_open(arena *owner, const char *path, output_file **output, heed_error *error);
 
 /* Flushes the draft to the disk and renames it into place. */
@@ -78,5 +79,8 @@ heed_status output_commit(output_file *output, heed_error *error);
 
 /* output_open, one write, and output_commit. */
 heed_status file_write(const char *path, const void *data, size_t size, heed_error *error);
+
+/* Removes the file if it is there, and any draft of it that a kill has left. */
+void file_remove(const char *path);
 
 #endif

@@ -9,7 +9,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct {
     output_folder *run;
@@ -33,7 +32,7 @@ static heed_status claim_fit(training_list *work, heed_network network, const ta
     TRY(product_claim_or_borrow(&scratch, work->run, work->relatives->lenders[network], &wanted,
                                 &done, error));
     if (done && work->run->policy != FOLDER_PREVIEW) /* a kill just after the record leaves it */
-        unlink(path_join(work->run->path, paths.checkpoint.text).text);
+        file_remove(path_join(work->run->path, paths.checkpoint.text).text);
     if (done)
         return HEED_OK;
     const size_t examples = count_examples(&work->cache, set, protocol->holdout).training;

@@ -1,6 +1,7 @@
 /* After a kill or a full disk, the same command gives what an unbroken one does, bit for bit.
  * With HEED_THOROUGH set, as tests/stress/run does, every place is tried rather than a sample. */
 #include "tests/support/faults.h"
+
 #include "engine/random.h"
 
 #include <jansson.h>
@@ -95,7 +96,8 @@ static void strike_each_place(const job *work, bool by_signal) {
             break;
         }
         cr_expect(signal ? outcome.status == 128 + signal
-                         : outcome.status == 1 && strstr(outcome.err, "No space left on device"),
+                         : outcome.status == 1 && (strstr(outcome.err, "No space left on device") ||
+                                                   strstr(outcome.err, "was the disk full?")),
                   "%s gave %d: %s", places.latest, outcome.status, outcome.err);
         expect_nothing_half_done(places.latest);
     }
