@@ -130,13 +130,15 @@ static const char *find_target(member_reader *reader, struct archive_entry *entr
     return reader->target.text;
 }
 
+enum { MAX_UNPACKED_TO_SKIP = 320 << 20 }; /* what gzip gives in under a second */
+
 /* An oversized image is skipped, but in a compressed stream that means unpacking all of it. */
 static bool is_too_large_to_skip(const member_reader *reader, const member *found) {
     bool compressed = false;
     for (size_t level = 0; level < reader->depth; level++)
         compressed |=
             reader->stack[level].gzipped || archive_filter_count(reader->stack[level].archive) > 1;
-    return compressed && found->size > 2 * (size_t)MAX_IMAGE_BYTES && path_is_image(found->name);
+    return compressed && found->size > MAX_UNPACKED_TO_SKIP && path_is_image(found->name);
 }
 
 /* Leaves found->place NULL if this step gave no member. */
@@ -163,7 +165,7 @@ static heed_status step_in_archive(member_reader *reader, member *found, heed_er
     *found = (member){reader->place.text, reader->place.text + start + 1,
                       (size_t)archive_entry_size(entry), target, reader->stack[0].place_length};
     if (is_too_large_to_skip(reader, found))
-        return FAIL(error, HEED_BAD_INPUT, "%s: far past the limit of %d MiB for an image",
+        return FAIL(error, HEED_BAD_INPUT, "%s: past the limit of %d MiB for an image",
                     found->place, MAX_IMAGE_BYTES >> 20);
     return HEED_OK;
 }
