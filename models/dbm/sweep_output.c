@@ -43,7 +43,8 @@ heed_status dbm_sweep_draw(const heed_dbm_sweep *sweep, const heed_dbm_scores *s
     const bool labelled = !isnan(scores->at[0].class_error.mean);
     const double first = sweep->values[0], last = sweep->values[sweep->value_count - 1];
     chart *figure;
-    TRY(chart_create(&scratch, 7.8, 3, &figure, error));
+    const double height = fmax(3, 0.3 * (double)scores->count); /* the key must fit one column */
+    TRY(chart_create(&scratch, 7.8, height, &figure, error));
     FILE *script = figure->script;
     fprintf(script,
             "set multiplot layout 1,%d margins 0.1,0.83,0.21,0.94 spacing 0.12\n"

@@ -126,7 +126,7 @@ def factorial_distribution(means: list[Array], row: int) -> Array:
     for layer in means[1:-1]:
         states = all_states(layer.shape[1])
         joint = np.multiply.outer(joint, np.where(states, layer[row], 1 - layer[row]).prod(1))
-    return np.multiply.outer(joint, means[-1][row])
+    return np.asarray(np.multiply.outer(joint, means[-1][row]))
 
 
 def likelihood(model: Model, images: Array) -> list[float]:
@@ -147,7 +147,7 @@ def joint_step(model: Model, images: Array, labels: Array) -> Model:
     tensors = dict(model.tensors)
     links = [(k - 1, k, f"layer{k}.weight", f"layer{k - 1}.down_bias") for k in range(1, depth + 1)]
     for low, high, name, down in [*links, (depth + 1, depth, "labels.weight", "labels.bias")]:
-        pair = np.einsum(joint, range(depth + 2), [high, low])
+        pair = np.moveaxis(joint, (high, low), (0, 1)).sum(tuple(range(2, joint.ndim)))
         x, y = pair.sum(0) @ values[low], pair.sum(1) @ values[high]
         data_x, data_y = data[low].mean(0), data[high].mean(0)
         weights = model.weights(high) if low < high else tensors[name]
