@@ -12,7 +12,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { SECONDS_BETWEEN_CHECKPOINTS = 30 };
 
@@ -104,7 +103,7 @@ static heed_status train_one(void *state, size_t job, size_t lane, heed_error *e
             ? make_offset(&scratch, &plan, pass, &result, error)
             : make_gain(&scratch, work, &plan, fit->similarity, &paths, pass, &result, error));
     TRY(product_finish(&work->run, &made, result, error));
-    unlink(checkpoint.text);
+    file_remove(checkpoint.text);
     return HEED_OK;
 }
 
