@@ -154,7 +154,7 @@ static heed_status write_curve(const training_run *run, heed_error *error) {
 static heed_status finish(const training_run *run, const char *path, heed_error *error) {
     TRY(write_curve(run, error));
     TRY(dbm_save(path, &run->model, &run->history, error));
-    unlink(run->checkpoint.text);
+    file_remove(run->checkpoint.text);
     return HEED_OK;
 }
 
@@ -205,7 +205,7 @@ heed_status heed_dbm_train(const heed_dbm_training *training, const heed_runtime
         TRY(resume(&scratch, &run, saved, run.history.recipe, error));
         if (saved == training->out && run.history.epochs == all_epochs(&run)) {
             notify(runtime, "%s is already trained", saved);
-            unlink(run.checkpoint.text); /* left by a run that was killed as it finished */
+            file_remove(run.checkpoint.text); /* left by a run that was killed as it finished */
             return write_curve(&run, error);
         }
         notify(runtime, "resuming from %s, after %zu of %zu epochs", saved, run.history.epochs,
