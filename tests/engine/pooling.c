@@ -12,7 +12,7 @@ static const pooled_maps MAPS = {IMAGES, SIDE, CHANNELS};
 static float *coarse_values(void) {
     float *values = random_floats(COUNT, 1, 1);
     for (size_t i = 0; i < COUNT; i++)
-        values[i] = fmaxf(0, ceilf(3 * values[i]));
+        values[i] = values[i] > 0 ? ceilf(3 * values[i]) : 0;
     return values;
 }
 
