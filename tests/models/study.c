@@ -1,6 +1,7 @@
 #include "tests/support/study.h"
 
 #define LISTING "find run -type f -printf '%%p %%T@\\n' | sort"
+#define EXAMPLES_TRAINED "heed run study.ini 2>&1 | awk '/^train:.*done in/ { print $2 }' | xargs"
 
 /* Two classes of three training images and one for validation. */
 static void make_study(const char *more_settings) {
@@ -55,16 +56,13 @@ Test(study, a_sweep_is_its_cells_and_shares_what_they_have_in_common) {
     ASSERT_CONTAINS(plan, "4 sets, 6 baselines");
     ASSERT_CONTAINS(plan, "10 passes");
     /* Two epochs of three examples and the offset's three; and all six for a place's first cell. */
-    cr_assert_str_eq(shell_ok("heed run study.ini 2>&1 | grep -o 'train: [0-9]*' | xargs"),
-                     "train: 21 train: 9 train: 21 train: 9\n");
+    cr_assert_str_eq(shell_ok(EXAMPLES_TRAINED), "21 9 21 9\n");
     const char *first = shell_ok(LISTING);
     cr_assert_str_eq(shell("heed run study.ini").err, "");
     cr_assert_str_eq(shell_ok(LISTING), first);
     ASSERT_CONTAINS(shell_ok("heed run study.ini --dry-run"), "total          done");
 
-    cr_assert_str_eq(shell_ok("echo 'seed = 8' >>study.ini; heed run study.ini 2>&1 | grep -o "
-                              "'train: [0-9]*' | xargs"),
-                     "train: 18 train: 6 train: 18 train: 6\n");
+    cr_assert_str_eq(shell_ok("echo 'seed = 8' >>study.ini; " EXAMPLES_TRAINED), "18 6 18 6\n");
     ASSERT_CONTAINS(read_text(scratch("run/report/cells.csv")),
                     "stage4,channel,1,offset,criterion,2,");
     scratch_file("sets.csv", "set,classes\none,goldfish\n");
