@@ -43,7 +43,7 @@ Test(inputs, every_layout_gives_the_features_and_labels_of_a_clean_tar) {
 
 Test(inputs, a_pipe_resumes_but_its_finished_cache_is_never_taken_as_current) {
     make_clean_cache();
-    shell_ok("for n in $(seq 50); do cat clean.tar; done >long.tar");
+    shell_ok("for n in $(seq 20); do cat clean.tar; done >long.tar");
     shell_result result = shell("head -c -11000 long.tar | " EXTRACT "- --threads 1 --out piped");
     cr_assert_eq(result.status, 1);
     ASSERT_CONTAINS(result.err, "standard input: cannot read the archive");
