@@ -21,24 +21,28 @@ struct archive_file {
     uint8_t *block;
 };
 
+static size_t block_size(const archive_file *file) {
+    return file->size > 0 ? min_size(file->size, BLOCK) : BLOCK;
+}
+
 heed_status archive_file_open(arena *owner, const char *path, archive_file **file,
                               heed_error *error) {
     archive_file *fresh = *file = ARENA_NEW(owner, archive_file, 1);
-    uint8_t *block = ARENA_NEW(owner, uint8_t, BLOCK);
     TRY(arena_check(owner, error));
-    *fresh = (archive_file){.descriptor = STDIN_FILENO, .block = block};
-    if (path_is_standard_input(path))
-        return HEED_OK;
-    struct stat status;
-    TRY(file_open(owner, path, O_RDONLY, &fresh->descriptor, error));
-    if (fstat(fresh->descriptor, &status) == 0 && S_ISREG(status.st_mode))
-        fresh->size = (size_t)status.st_size;
-    return HEED_OK;
+    fresh->descriptor = STDIN_FILENO;
+    if (!path_is_standard_input(path)) {
+        struct stat status;
+        TRY(file_open(owner, path, O_RDONLY, &fresh->descriptor, error));
+        if (fstat(fresh->descriptor, &status) == 0 && S_ISREG(status.st_mode))
+            fresh->size = (size_t)status.st_size;
+    }
+    fresh->block = ARENA_NEW(owner, uint8_t, block_size(fresh));
+    return arena_check(owner, error);
 }
 
 static la_ssize_t read_block(struct archive *archive, void *state, const void **block) {
     archive_file *file = state;
-    const ssize_t got = TEMP_FAILURE_RETRY(read(file->descriptor, file->block, BLOCK));
+    const ssize_t got = TEMP_FAILURE_RETRY(read(file->descriptor, file->block, block_size(file)));
     if (got < 0) {
         archive_set_error(archive, errno, "%s", strerror(errno));
         return ARCHIVE_FATAL;
@@ -54,7 +58,7 @@ int archive_file_attach(archive_file *file, struct archive *archive, bool *unpac
         gzip_starts(start, sizeof start))
         return gzip_open_archive(archive, read_block, file, unpacked);
     file->seeker = archive;
-    return archive_read_open_fd(archive, file->descriptor, BLOCK);
+    return archive_read_open_fd(archive, file->descriptor, block_size(file));
 }
 
 size_t archive_file_position(const archive_file *file) {
