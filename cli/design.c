@@ -50,7 +50,8 @@ heed_status design_command(int argc, char **argv, heed_error *error) {
     options.sets_count = sets.size / sizeof *options.sets;
     heed_group_range ranges[HEED_GROUP_COUNT];
     TRY(heed_design(&options, ranges, &call.runtime, error));
-    print_ranges(ranges, options.kind == HEED_COVARYING ? HEED_DESIGN_NAMES[options.kind] : "other");
+    print_ranges(ranges,
+                 options.kind == HEED_COVARYING ? HEED_DESIGN_NAMES[options.kind] : "other");
     printf("\n%s\n", path_join(options.out, "sets.csv").text);
     return HEED_OK;
 }

@@ -122,12 +122,15 @@ estimated_mean mean_with_interval(const double *values, size_t count) {
     const double mean = gsl_stats_mean(values, 1, count), n = (double)count;
     if (count < 2)
         return (estimated_mean){mean, {NAN, NAN}};
-    return (estimated_mean){mean, t_interval(mean, gsl_stats_sd_m(values, 1, count, mean) / sqrt(n), n - 1)};
+    return (estimated_mean){
+        mean, t_interval(mean, gsl_stats_sd_m(values, 1, count, mean) / sqrt(n), n - 1)};
 }
 
 static double probit(observed_rate rate) {
     const double nudge = 0.5 / rate.trials;
-    return gsl_cdf_ugaussian_Pinv(rate.share == 0 ? nudge : rate.share == 1 ? 1 - nudge : rate.share);
+    return gsl_cdf_ugaussian_Pinv(rate.share == 0   ? nudge
+                                  : rate.share == 1 ? 1 - nudge
+                                                    : rate.share);
 }
 
 detection measure_detection(observed_rate hits, observed_rate false_alarms) {
@@ -143,7 +146,7 @@ detection measure_detection(observed_rate hits, observed_rate false_alarms) {
 static heed_status factorise(arena *owner, regression_sample sample, gsl_matrix_view *factors,
                              heed_error *error) {
     const size_t width = sample.predictors + 2;
-    double *cells = ARENA_NEW(owner, double, sample.count * width), reflections[MAX_PREDICTORS + 2];
+    double *cells = ARENA_NEW(owner, double, sample.count *width), reflections[MAX_PREDICTORS + 2];
     TRY(arena_check(owner, error));
     *factors = gsl_matrix_view_array(cells, sample.count, width);
     for (size_t row = 0; row < sample.count; row++) {
@@ -164,7 +167,9 @@ static coefficient coefficient_of(const gsl_matrix *factors, size_t term) {
     double value = 0, variance = 0;
     for (size_t i = term; i < terms; i++) {
         value += gsl_matrix_get(factors, term, i) * gsl_matrix_get(factors, i, terms);
-        variance += pow(gsl_matrix_get(factors, term, i) * gsl_matrix_get(factors, terms, terms), 2) / degrees;
+        variance +=
+            pow(gsl_matrix_get(factors, term, i) * gsl_matrix_get(factors, terms, terms), 2) /
+            degrees;
     }
     return (coefficient){t_test(value, variance, degrees), sqrt(variance),
                          t_interval(value, sqrt(variance), degrees), NAN};
@@ -188,8 +193,10 @@ heed_status regress(regression_sample sample, regression *found, heed_error *err
     for (size_t i = 0; i < sample.predictors; i++) {
         found->slopes[i] = coefficient_of(&factors.matrix, i + 1);
         found->slopes[i].standardised = found->slopes[i].estimate.value *
-                                        gsl_stats_sd(sample.x[i], 1, count) / gsl_stats_sd(sample.y, 1, count);
+                                        gsl_stats_sd(sample.x[i], 1, count) /
+                                        gsl_stats_sd(sample.y, 1, count);
     }
-    found->r2 = 1 - pow(gsl_matrix_get(&factors.matrix, terms, terms), 2) / gsl_stats_tss(sample.y, 1, count);
+    found->r2 = 1 - pow(gsl_matrix_get(&factors.matrix, terms, terms), 2) /
+                        gsl_stats_tss(sample.y, 1, count);
     return HEED_OK;
 }

@@ -1,6 +1,7 @@
 #include "models/gain/borrow.h"
 
-static heed_status copy_file(const char *from, const char *to, const char *name, heed_error *error) {
+static heed_status copy_file(const char *from, const char *to, const char *name,
+                             heed_error *error) {
     SCOPED_ARENA(scratch);
     byte_span bytes;
     TRY(file_map(&scratch, path_join(from, name).text, &bytes, error));

@@ -4,8 +4,8 @@
 #include "io/npy.h"
 #include "io/table.h"
 #include "models/gain/overlap.h"
-#include "models/gain/scoring.h"
 #include "models/gain/results.h"
+#include "models/gain/scoring.h"
 #include "models/gain/search.h"
 #include "models/gain/stages.h"
 
@@ -59,8 +59,7 @@ static heed_status measure_classes(designer *work, similarity_matrix *similarity
     TRY(weights_open_for(&scratch, &work->train, work->options->model, work->runtime, &weights,
                          error));
     TRY(head_load(&scratch, &weights, HEAD_FORWARD_ONLY, work->runtime, &head, error));
-    TRY(score_views(&head, &work->val, &(network_view){0}, 1, work->runtime, &work->base,
-                    error));
+    TRY(score_views(&head, &work->val, &(network_view){0}, 1, work->runtime, &work->base, error));
     TRY(measure_similarity(&head, &work->train, work->present, work->runtime, similarity, error));
     work->pool.similarity = similarity;
     for (size_t i = 0; i < work->pool.count; i++) {
@@ -109,7 +108,8 @@ static heed_status write_classes(const designer *work, const char *folder, heed_
 
 heed_status design_similarity(const char *folder, const feature_cache *train, bool same_images,
                               similarity_matrix *similarity, bool *found, heed_error *error) {
-    const file_path record = path_join(folder, DESIGN_RECORD), path = path_join(folder, SIMILARITY_FILE);
+    const file_path record = path_join(folder, DESIGN_RECORD),
+                    path = path_join(folder, SIMILARITY_FILE);
     *found = false;
     if (!path_exists(record.text) || !path_exists(path.text))
         return HEED_OK;
@@ -120,7 +120,8 @@ heed_status design_similarity(const char *folder, const feature_cache *train, bo
     const value_text recorded = document_describe(json_object_get(result, "similarity"));
     checksum_text sum;
     TRY(checksum_file(path.text, &sum, error));
-    if (strcmp(recorded.text, sum.text) != 0 || !(same_images || strcmp(cache.text, train->checksum) == 0))
+    if (strcmp(recorded.text, sum.text) != 0 ||
+        !(same_images || strcmp(cache.text, train->checksum) == 0))
         return HEED_OK;
 
     npy_array matrix;
@@ -135,8 +136,8 @@ heed_status design_similarity(const char *folder, const feature_cache *train, bo
 }
 
 /* The record lists each set as [group, difficulty, size, similarity]. */
-static heed_status describe_sets(arena *owner, const designer *work, const char *folder, json_t **result,
-                                 heed_error *error) {
+static heed_status describe_sets(arena *owner, const designer *work, const char *folder,
+                                 json_t **result, heed_error *error) {
     checksum_text sum;
     TRY(checksum_file(path_join(folder, SIMILARITY_FILE).text, &sum, error));
     TRY(document_pack(owner, result, error, "{s:s, s:[]}", "similarity", sum.text, "sets"));
@@ -185,7 +186,8 @@ static heed_status make_design(arena *owner, designer *work, const char *folder,
     TRY(measure_classes(work, similarity, error));
     if (work->sets.count == 0) {
         TRY(check_variety(work, error));
-        TRY((work->options->kind == HEED_COVARYING ? search_covarying_sets : search_sets)(&work->pool, work->options->seed, work->runtime, &work->sets, error));
+        TRY((work->options->kind == HEED_COVARYING ? search_covarying_sets : search_sets)(
+            &work->pool, work->options->seed, work->runtime, &work->sets, error));
     }
     TRY(write_classes(work, folder, error));
     TRY(sets_write(&work->sets, path_join(folder, SETS_FILE).text, error));
@@ -202,7 +204,7 @@ static heed_status write_recipe(arena *owner, const designer *work, json_t **rec
                          work->train.checksum, "validation cache", work->val.checksum, "sets",
                          given->count ? sum.text : "searched", "seed",
                          given->count ? 0 : (json_int_t)work->options->seed, "design",
- kind == HEED_SEPARATE ? NULL : HEED_DESIGN_NAMES[kind]);
+                         kind == HEED_SEPARATE ? NULL : HEED_DESIGN_NAMES[kind]);
 }
 
 heed_status design_check(const heed_design_options *options, heed_error *error) {

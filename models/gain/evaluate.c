@@ -38,7 +38,8 @@ static void read_scores(const json_t *result, class_scores *scores) {
     for (answer_tally tally = 0; tally < TALLY_COUNT; tally++) {
         const json_t *counts = json_object_get(result, TALLY_NAMES[tally]);
         for (size_t label = 0; label < HEED_CLASS_COUNT; label++)
-            scores->counts[tally][label] = (uint32_t)json_integer_value(json_array_get(counts, label));
+            scores->counts[tally][label] =
+                (uint32_t)json_integer_value(json_array_get(counts, label));
     }
 }
 
@@ -61,9 +62,10 @@ static heed_status claim_scores(evaluator *work, const trained_set *set, heed_ne
                                 class_scores *scores, heed_error *error) {
     const trained_network scored = set ? set->networks[network] : (trained_network){0};
     const network_view view = scored.view;
-    product wanted = {.record = arena_printf(work->memory, "%s",
-                                             set ? paths_of_network(network, set->set->name).score_record.text
-                                                 : RECORDS_FOLDER "/base.json")};
+    product wanted = {
+        .record = arena_printf(work->memory, "%s",
+                               set ? paths_of_network(network, set->set->name).score_record.text
+                                   : RECORDS_FOLDER "/base.json")};
     TRY(arena_check(work->memory, error));
     TRY(document_pack(work->memory, &wanted.recipe, error, "{s:s, s:s?, s:o*, s:s*}",
                       "validation cache", work->val.checksum, "gain",
@@ -112,7 +114,8 @@ static heed_status score_pending(evaluator *work, heed_error *error) {
     const char *training_cache;
     json_t *unused;
     json_object_foreach (work->trained.caches, training_cache, unused)
-        TRY(report_remembered_overlap(work->options->run, training_cache, &work->val, runtime, error));
+        TRY(report_remembered_overlap(work->options->run, training_cache, &work->val, runtime,
+                                      error));
 
     weights_file weights;
     network_head head;

@@ -57,7 +57,8 @@ heed_status gain_check_record(const char *path, array_shape z, const float *full
     TRY(record_read(&scratch, record.text, &recipe, &result, error));
     if (!result)
         return HEED_OK;
-    const char *trained = json_string_value(json_object_get(json_object_get(result, "cache"), "place"));
+    const char *trained =
+        json_string_value(json_object_get(json_object_get(result, "cache"), "place"));
     if (strcmp(trained ? trained : "", place ? place : "") != 0)
         return FAIL(error, HEED_BAD_INPUT, "%s: was trained at %s, not at %s", path,
                     trained ? trained : "the last place", place ? place : "the last place");

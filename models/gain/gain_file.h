@@ -19,7 +19,8 @@ typedef struct {
 
 set_paths paths_of_set(const char *name);
 
-/* The same for any of a set's networks. All sets share the gain for all classes, but not its scores. */
+/* The same for any of a set's networks. All sets share the gain for all classes, but not its
+ * scores. */
 set_paths paths_of_network(heed_network network, const char *name);
 
 /* Of a gain that is expanded to z's shape. */

@@ -13,7 +13,8 @@ heed_status check_kept_apart(const feature_cache *val, const char *training_chec
 heed_status report_overlap(const feature_cache *train, const feature_cache *val,
                            const heed_runtime *runtime, heed_error *error);
 
-/* Keeps the checksums of the training images in the run, since evaluation sees no training cache. */
+/* Keeps the checksums of the training images in the run, since evaluation sees no training cache.
+ */
 heed_status remember_images(output_folder *run, const feature_cache *train, heed_error *error);
 
 /* report_overlap, if the run remembers the training cache that has this checksum. */

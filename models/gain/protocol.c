@@ -22,9 +22,11 @@ heed_status protocol_check(const heed_protocol *protocol, heed_error *error) {
     if (protocol->shape > HEED_GAIN_POSITION)
         return FAIL(error, HEED_BAD_ARGUMENT, "shape must be full, channel or position");
     if (!(protocol->intensity > 0 && protocol->intensity <= 1))
-        return FAIL(error, HEED_BAD_ARGUMENT,
-                    "intensity is the set's share of the loss, so it must be above 0 and at most 1, "
-                    "not %g", protocol->intensity);
+        return FAIL(
+            error, HEED_BAD_ARGUMENT,
+            "intensity is the set's share of the loss, so it must be above 0 and at most 1, "
+            "not %g",
+            protocol->intensity);
     return HEED_OK;
 }
 
@@ -32,10 +34,11 @@ heed_status check_contrast(const task_set *set, size_t classes, const heed_train
                            heed_error *error) {
     const double intensity = options->protocol.intensity;
     if (intensity < 1 && set_size(set) == classes)
-        return FAIL(error, HEED_BAD_INPUT,
-                    "intensity %g gives part of the loss to the classes outside a set, but set '%s' "
-                    "has all %zu classes of the training images",
-                    intensity, set->name, classes);
+        return FAIL(
+            error, HEED_BAD_INPUT,
+            "intensity %g gives part of the loss to the classes outside a set, but set '%s' "
+            "has all %zu classes of the training images",
+            intensity, set->name, classes);
     if (options->baselines & HEED_OFFSET_BASELINE && set_size(set) == HEED_CLASS_COUNT)
         return FAIL(error, HEED_BAD_INPUT,
                     "set '%s' has all %d classes, so an offset on its logits would change nothing",
@@ -46,11 +49,13 @@ heed_status check_contrast(const task_set *set, size_t classes, const heed_train
 static heed_status check_holdout(const feature_cache *cache, const task_set *classes,
                                  const char *relation, const char *name, double holdout,
                                  heed_error *error) {
-    if (holdout > 0 && set_size(classes) > 0 && count_examples(cache, classes, holdout).holdout == 0)
-        return FAIL(error, HEED_BAD_INPUT,
-                    "%s: has too few images to hold out %g of any class %s set '%s'; raise holdout, "
-                    "or set it to 0",
-                    cache->path, holdout, relation, name);
+    if (holdout > 0 && set_size(classes) > 0 &&
+        count_examples(cache, classes, holdout).holdout == 0)
+        return FAIL(
+            error, HEED_BAD_INPUT,
+            "%s: has too few images to hold out %g of any class %s set '%s'; raise holdout, "
+            "or set it to 0",
+            cache->path, holdout, relation, name);
     return HEED_OK;
 }
 

@@ -10,8 +10,8 @@
 
 const char *const TEST_NAMES[] = {"in", "out"};
 
-const char *const MEASURE_NAMES[] = {"accuracy_in", "accuracy_out", "top5_in", "top5_out",
-                                     "hit_rate", "false_alarm_rate", "d_prime", "criterion"};
+const char *const MEASURE_NAMES[] = {"accuracy_in", "accuracy_out",     "top5_in", "top5_out",
+                                     "hit_rate",    "false_alarm_rate", "d_prime", "criterion"};
 const char *const AXIS_NAMES[] = {"place", "shape", "intensity", "seed"};
 
 typedef struct {
@@ -41,7 +41,8 @@ typedef struct {
 } column_list;
 
 static column_list list_columns(void) {
-    static const char *const PREFIXES[HEED_NETWORK_COUNT] = {"base_", "", "all_classes_", "offset_"};
+    static const char *const PREFIXES[HEED_NETWORK_COUNT] = {"base_", "", "all_classes_",
+                                                             "offset_"};
     column_list list = {.count = COUNT_OF(FIRST_COLUMNS)};
     memcpy(list.at, FIRST_COLUMNS, sizeof FIRST_COLUMNS);
     for (heed_network network = 0; network < HEED_NETWORK_COUNT; network++)
@@ -49,9 +50,12 @@ static column_list list_columns(void) {
              measure < HEED_MEASURE_COUNT; measure++) {
             const bool rate = measure < HEED_D_PRIME;
             number_column *column = &list.at[list.count++];
-            *column = (number_column){.offset = offsetof(heed_result, measures) +
+            *column =
+                (number_column){.offset = offsetof(heed_result, measures) +
                                           (network * HEED_MEASURE_COUNT + measure) * sizeof(double),
-                                      rate ? 0 : -INFINITY, rate ? 1 : INFINITY, .network = network};
+                                rate ? 0 : -INFINITY,
+                                rate ? 1 : INFINITY,
+                                .network = network};
             stpcpy(stpcpy(column->name, PREFIXES[network]), MEASURE_NAMES[measure]);
         }
     list.at[list.count++] = (number_column){"offset", offsetof(heed_result, offset), -INFINITY,
@@ -104,7 +108,8 @@ static heed_status read_row(const table *sheet, const table_row *row, const colu
     if (set_name_copy(result->set, table_text(sheet, row, "set"), error) != HEED_OK ||
         set_name_copy(result->group, table_text(sheet, row, "group"), error) != HEED_OK)
         return table_blame(sheet, row, error);
-    for (const number_column *column = columns->at; column < columns->at + columns->count; column++) {
+    for (const number_column *column = columns->at; column < columns->at + columns->count;
+         column++) {
         double *value = field_of(result, column);
         TRY(table_number(sheet, row, column->name, value, error));
         if (*value < column->lowest || *value > column->highest) {

@@ -24,7 +24,7 @@ heed_status search_sets(const class_pool *pool, uint64_t seed, const heed_runtim
  * low and a high similarity. */
 group_layout covarying_layout(size_t classes);
 
-heed_status search_covarying_sets(const class_pool *pool, uint64_t seed, const heed_runtime *runtime,
-                                  set_list *sets, heed_error *error);
+heed_status search_covarying_sets(const class_pool *pool, uint64_t seed,
+                                  const heed_runtime *runtime, set_list *sets, heed_error *error);
 
 #endif

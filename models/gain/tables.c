@@ -29,8 +29,10 @@ static void measure_network(const feature_cache *val, const task_set *set,
                             const class_scores *scores, double *measures, double *trials) {
     observed_rate chosen[HEED_TEST_COUNT];
     for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
-        measures[HEED_ACCURACY_IN + test] = average_classes(val, set, test, scores->counts[TOP_1]).share;
-        measures[HEED_TOP5_IN + test] = average_classes(val, set, test, scores->counts[TOP_5]).share;
+        measures[HEED_ACCURACY_IN + test] =
+            average_classes(val, set, test, scores->counts[TOP_1]).share;
+        measures[HEED_TOP5_IN + test] =
+            average_classes(val, set, test, scores->counts[TOP_5]).share;
         chosen[test] = average_classes(val, set, test, scores->counts[SET_CHOSEN]);
         measures[HEED_HIT_RATE + test] = chosen[test].share;
         trials[test] = chosen[test].trials;

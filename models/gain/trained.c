@@ -50,8 +50,9 @@ static heed_status load_gain(run_reader *reader, const set_paths *paths, json_t 
     TRY(arena_check(reader->owner, error));
     TRY(gain_read(path.text, z, gain, error));
     *network = (trained_network){{gain}, gain_checksum(gain, z)};
-    return result ? gain_check_unchanged(path.text, network->gain_checksum, record.text, result, error)
-                  : HEED_OK;
+    return result
+               ? gain_check_unchanged(path.text, network->gain_checksum, record.text, result, error)
+               : HEED_OK;
 }
 
 static heed_status note_training(run_reader *reader, training_record record, heed_error *error) {

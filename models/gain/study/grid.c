@@ -32,7 +32,8 @@ static heed_status parse_value(const grid_settings *settings, heed_axis axis, co
         return HEED_OK;
     }
     const setting targets[HEED_AXIS_COUNT] = {
-        [HEED_SHAPE] = {AXIS_NAMES[axis], .choice = &protocol->shape, .choices = HEED_GAIN_SHAPE_NAMES},
+        [HEED_SHAPE] = {AXIS_NAMES[axis], .choice = &protocol->shape,
+                        .choices = HEED_GAIN_SHAPE_NAMES},
         [HEED_INTENSITY] = {AXIS_NAMES[axis], .real = &protocol->intensity},
         [HEED_SEED] = {AXIS_NAMES[axis], .seed = &protocol->seed}};
     if (word)
@@ -49,7 +50,8 @@ static heed_status parse_value(const grid_settings *settings, heed_axis axis, co
 static heed_status add_value(const grid_settings *settings, heed_axis axis, const char *word,
                              axis_list *list, heed_error *error) {
     if (list->count == MAX_CELLS)
-        return FAIL(error, HEED_BAD_INPUT, "%s has more than %d values", AXIS_NAMES[axis], MAX_CELLS);
+        return FAIL(error, HEED_BAD_INPUT, "%s has more than %d values", AXIS_NAMES[axis],
+                    MAX_CELLS);
     axis_value *value = &list->at[list->count++];
     TRY(parse_value(settings, axis, word, value, error));
     for (const axis_value *earlier = list->at; earlier < value; earlier++)
@@ -67,7 +69,8 @@ static heed_status read_axis(arena *owner, const grid_settings *settings, heed_a
     for (size_t i = 0; i < lines->size / sizeof(char *); i++) {
         char *line = arena_printf(owner, "%s", ((const char **)lines->data)[i]), *rest;
         TRY(arena_check(owner, error));
-        for (char *word = strtok_r(line, SEPARATORS, &rest); word; word = strtok_r(NULL, SEPARATORS, &rest))
+        for (char *word = strtok_r(line, SEPARATORS, &rest); word;
+             word = strtok_r(NULL, SEPARATORS, &rest))
             TRY(add_value(settings, axis, word, list, error));
     }
     if (list->count == 0 && lines->size > 0)
@@ -117,8 +120,9 @@ static heed_status make_cell(arena *owner, const grid_settings *settings, const 
         stpcpy(cell->name.values[axis], axes[axis].at[digits[axis]].text);
     }
     const heed_cell *name = &cell->name;
-    const file_path folder = path_format("cells/%s-%s-%s-seed%s", name->values[HEED_PLACE],
-        name->values[HEED_SHAPE], name->values[HEED_INTENSITY], name->values[HEED_SEED]);
+    const file_path folder =
+        path_format("cells/%s-%s-%s-seed%s", name->values[HEED_PLACE], name->values[HEED_SHAPE],
+                    name->values[HEED_INTENSITY], name->values[HEED_SEED]);
     cell->out = study_is_sweep(study) ? within(owner, study->out, folder.text) : study->out;
     TRY(arena_check(owner, error));
     cell->results = within(owner, cell->out, RESULTS_FILE);
@@ -131,9 +135,11 @@ static heed_status make_cell(arena *owner, const grid_settings *settings, const 
     cell->train.sets = study->sets;
     cell->train.sets_count = 1;
     cell->train.protocol.shape = axes[HEED_SHAPE].at[digits[HEED_SHAPE]].protocol.shape;
-    cell->train.protocol.intensity = axes[HEED_INTENSITY].at[digits[HEED_INTENSITY]].protocol.intensity;
+    cell->train.protocol.intensity =
+        axes[HEED_INTENSITY].at[digits[HEED_INTENSITY]].protocol.intensity;
     cell->train.protocol.seed = axes[HEED_SEED].at[digits[HEED_SEED]].protocol.seed;
-    cell->evaluate = (heed_evaluate_options){cell->out, data[VALIDATION_DATA].out, .model = settings->train.model};
+    cell->evaluate = (heed_evaluate_options){cell->out, data[VALIDATION_DATA].out,
+                                             .model = settings->train.model};
     cell->relatives.design = study->out;
     find_lenders(study, axes, digits, cell);
     return arena_check(owner, error);
