@@ -117,22 +117,22 @@ heed_status heed_classify(const heed_classify_options *options, float *probabili
     if (count == 0)
         return FAIL(error, HEED_BAD_ARGUMENT, "no images were given");
     TRY(resize_check(options->resize, error));
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) /* before any download, as is the place below */
         if (!path_exists(options->images[i]))
             return FAIL_ERRNO(error, options->images[i], "open");
+    if (options->gain && !path_exists(options->gain))
+        return FAIL_ERRNO(error, options->gain, "open");
     SCOPED_ARENA(scratch);
     classifier work = {.options = options, .logits = probabilities};
     network_place place;
     TRY(weights_find_place(options->model, options->place, &place, error));
+    TRY(weights_open_at(&scratch, options->model, options->gain ? options->place : NULL, runtime,
+                        &work.weights, error));
     if (options->gain) {
         work.gain = ARENA_NEW(&scratch, float, shape_count(place.shape));
         TRY(arena_check(&scratch, error));
-        TRY(gain_read(options->gain, place.shape, work.gain, error));
-        TRY(gain_check_record(options->gain, place.shape, work.gain, place_as_recorded(place),
-                              error));
+        TRY(gain_read_for(options->gain, &work.weights, work.gain, error));
     }
-    TRY(weights_open_at(&scratch, options->model, options->gain ? options->place : NULL, runtime,
-                        &work.weights, error));
     TRY((glance_suits(&work.weights, count) ? classify_few : classify_many)(&work, runtime, error));
     for (size_t i = 0; i < count; i++)
         if (!isfinite(softmax(probabilities + i * HEED_CLASS_COUNT)))

@@ -5,12 +5,16 @@
 #include "models/gain/gain_shape.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+
+#define GAINS_FOLDER "gains"
+#define BASELINES_FOLDER "baselines"
 
 const char *const NETWORK_NAMES[] = {"base", "attended", "all-classes", "offset"};
 
 set_paths paths_of_set(const char *name) {
-    return (set_paths){.gain = set_file("gains", name, "npy"),
+    return (set_paths){.gain = set_file(GAINS_FOLDER, name, "npy"),
                        .curve = set_file("curves", name, "csv"),
                        .training_record = set_file(RECORDS_FOLDER, name, "train.json"),
                        .score_record = set_file(RECORDS_FOLDER, name, "score.json"),
@@ -22,8 +26,8 @@ set_paths paths_of_network(heed_network network, const char *name) {
         return paths_of_set(name);
     const file_path records = path_join(RECORDS_FOLDER, NETWORK_NAMES[network]);
     const char *trained = network == HEED_ALL_CLASSES ? NETWORK_NAMES[network] : name;
-    return (set_paths){.gain = set_file("baselines", trained, "npy"),
-                       .curve = set_file("baselines", trained, "csv"),
+    return (set_paths){.gain = set_file(BASELINES_FOLDER, trained, "npy"),
+                       .curve = set_file(BASELINES_FOLDER, trained, "csv"),
                        .training_record = set_file(records.text, trained, "train.json"),
                        .score_record = set_file(records.text, name, "score.json"),
                        .checkpoint = set_file(records.text, trained, "checkpoint")};
@@ -44,24 +48,62 @@ heed_status gain_check_unchanged(const char *path, checksum_text sum, const char
     return HEED_OK;
 }
 
-heed_status gain_check_record(const char *path, array_shape z, const float *full, const char *place,
-                              heed_error *error) {
-    const char *name = path_base(path), *dot = strrchr(name, '.');
-    const file_path folder = path_parent(path);
-    const file_path record = path_format("%s/../" RECORDS_FOLDER "/%.*s.train.json", folder.text,
-                                         dot ? (int)(dot - name) : 0, name);
-    if (strcmp(path_base(folder.text), "gains") != 0 || !path_exists(record.text))
-        return HEED_OK;
+heed_status gain_origin(json_t *result, const char *record, feature_origin *origin,
+                        heed_error *error) {
+    *origin = (feature_origin){0};
+    return document_unpack(result, record, error, "{s:{s:s, s:s, s:s, s?s}}", "cache", "model",
+                           &origin->model, "weights", &origin->weights, "resize", &origin->resize,
+                           "place", &origin->place);
+}
+
+/* Networks can share a shape: VGG16's last features are ResNet-18's in size. */
+static heed_status check_network(const char *path, feature_origin trained,
+                                 const weights_file *weights, heed_error *error) {
+    /* A named model's file has been checked against its digest, and need not be read again. */
+    if (!weights_are_named(trained.model) || strcmp(trained.model, weights->model) != 0) {
+        checksum_text sum;
+        TRY(checksum_file(weights->path, &sum, error));
+        if (strcmp(sum.text, trained.weights) != 0)
+            return FAIL(error, HEED_BAD_INPUT,
+                        "%s: was trained with other weights than %s; give --model %s", path,
+                        weights->model, trained.model);
+    }
+    const char *place = place_as_recorded(weights->place);
+    if (strcmp(trained.place ? trained.place : "", place ? place : "") != 0)
+        return FAIL(error, HEED_BAD_INPUT, "%s: was trained at %s, not at %s; give its --place",
+                    path, trained.place ? trained.place : "the last place", weights->place.name);
+    return HEED_OK;
+}
+
+/* Where a run would keep the record of the gain at `path`; empty if it is not where a run's are. */
+static file_path record_beside(const char *path) {
+    char absolute[PATH_MAX];
+    if (!realpath(path, absolute))
+        return (file_path){""};
+    const file_path folder = path_parent(absolute);
+    const char *name = path_base(absolute), *dot = strrchr(name, '.');
+    const bool baseline = strcmp(path_base(folder.text), BASELINES_FOLDER) == 0;
+    if (!dot || !(baseline || strcmp(path_base(folder.text), GAINS_FOLDER) == 0))
+        return (file_path){""};
+    return path_format("%s/" RECORDS_FOLDER "/%s%s%.*s.train.json", path_parent(folder.text).text,
+                       baseline ? NETWORK_NAMES[HEED_ALL_CLASSES] : "", baseline ? "/" : "",
+                       (int)(dot - name), name);
+}
+
+heed_status gain_read_for(const char *path, const weights_file *weights, float *full,
+                          heed_error *error) {
     SCOPED_ARENA(scratch);
-    json_t *recipe, *result;
-    TRY(record_read(&scratch, record.text, &recipe, &result, error));
+    const array_shape z = weights->place.shape;
+    const file_path record = record_beside(path);
+    json_t *recipe, *result = NULL;
+    if (path_exists(record.text))
+        TRY(record_read(&scratch, record.text, &recipe, &result, error));
     if (!result)
-        return HEED_OK;
-    const char *trained =
-        json_string_value(json_object_get(json_object_get(result, "cache"), "place"));
-    if (strcmp(trained ? trained : "", place ? place : "") != 0)
-        return FAIL(error, HEED_BAD_INPUT, "%s: was trained at %s, not at %s", path,
-                    trained ? trained : "the last place", place ? place : "the last place");
+        return gain_read(path, z, full, error);
+    feature_origin trained;
+    TRY(gain_origin(result, record.text, &trained, error));
+    TRY(check_network(path, trained, weights, error));
+    TRY(gain_read(path, z, full, error));
     return gain_check_unchanged(path, gain_checksum(full, z), record.text, result, error);
 }
 

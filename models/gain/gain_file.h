@@ -4,7 +4,7 @@
 
 #include "io/checksum.h"
 #include "io/document.h"
-#include "io/shape.h"
+#include "models/backbone/weights.h"
 #include "models/gain/task_sets.h"
 
 #define RECORDS_FOLDER "records"
@@ -30,16 +30,21 @@ checksum_text gain_checksum(const float *full, array_shape z);
 heed_status gain_check_unchanged(const char *path, checksum_text sum, const char *record,
                                  json_t *result, heed_error *error);
 
-/* For a gain that is used on its own: if it lies in a run, checks that it is as it was trained, and
- * at this place (NULL for the last). */
-heed_status gain_check_record(const char *path, array_shape z, const float *full, const char *place,
-                              heed_error *error);
+/* What made the features that a gain was trained on, from that same result, which keeps the texts.
+ */
+heed_status gain_origin(json_t *result, const char *record, feature_origin *origin,
+                        heed_error *error);
 
 /* Reads a gain of any shape that fits z, with any axes of size 1, and expands it to z's. Refuses a
  * negative or non-finite gain. */
 heed_status gain_read(const char *path, array_shape z, float *full, heed_error *error);
 
-/* The same where z is not known: gives the gain as it is stored, with three axes. */
+/* The same for a gain that is used on its own, at the weights' place. If it lies in a run, checks
+ * that it was trained there, with these weights, and has not changed. */
+heed_status gain_read_for(const char *path, const weights_file *weights, float *full,
+                          heed_error *error);
+
+/* gain_read where z is not known: gives the gain as it is stored, with three axes. */
 heed_status gain_read_stored(arena *owner, const char *path, array_shape *shape, float **gain,
                              heed_error *error);
 

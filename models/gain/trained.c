@@ -39,11 +39,9 @@ static heed_status load_gain(run_reader *reader, const set_paths *paths, json_t 
     const file_path path = path_join(reader->run, paths->gain.text);
     const file_path record = path_join(reader->run, paths->training_record.text);
     const array_shape z = reader->val->shape;
-    feature_origin origin = {0};
     if (result) {
-        TRY(document_unpack(result, record.text, error, "{s:{s:s, s:s, s:s, s?s}}", "cache",
-                            "model", &origin.model, "weights", &origin.weights, "resize",
-                            &origin.resize, "place", &origin.place));
+        feature_origin origin;
+        TRY(gain_origin(result, record.text, &origin, error));
         TRY(cache_check_origin(reader->val, origin, path.text, error));
     }
     float *gain = ARENA_NEW(reader->owner, float, shape_count(z));
