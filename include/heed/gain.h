@@ -2,7 +2,12 @@
  *
  * All three work in a run folder. Each skips what is finished there, and gives HEED_CONFLICT rather
  * than overwrite results made with other settings. In the options, `model` says where the caches'
- * weights file is now, and is needed only if it has moved. */
+ * weights file is now, and is needed only if it has moved.
+ *
+ * The calls keep none of the caller's pointers, and only heed_read_results gives anything to free.
+ * What a call fills is the caller's, and means nothing after a failure. Any may run at once, from
+ * different threads; but two that write to one folder give HEED_CONFLICT. The lists of names are
+ * static and read-only. */
 #ifndef HEED_GAIN_H
 #define HEED_GAIN_H
 
@@ -30,7 +35,7 @@ extern const char *const heed_design_names[];
 typedef struct {
     const char *train, *val; /* feature caches */
     const char *out;         /* the run */
-    const char *const *sets; /* files of task sets to take instead of searching; may be none */
+    const char *const *sets; /* (sets_count): files of task sets, to take instead of searching */
     size_t sets_count;
     const char *model;
     uint64_t seed;
@@ -46,7 +51,8 @@ typedef struct {
 /* A group for each property, and then all other sets, such as the covarying ones. */
 enum { HEED_GROUP_COUNT = HEED_PROPERTY_COUNT + 1 };
 
-/* Writes classes.csv, similarity.npy and sets.csv. */
+/* Writes classes.csv, similarity.npy (classes, classes) float32 and sets.csv, for the classes that
+ * both caches have. Fills `ranges`, in which a group without sets has NaN. */
 heed_status heed_design(const heed_design_options *options,
                         heed_group_range ranges[HEED_GROUP_COUNT], const heed_runtime *runtime,
                         heed_error *error);
@@ -65,8 +71,7 @@ typedef struct {
     double holdout; /* each class's share that decides when to stop; 0 runs all the epochs */
     uint64_t seed;
     heed_gain_shape shape;
-    double
-        intensity; /* the set's share of the loss, the rest being the other classes'; 0 means 1 */
+    double intensity; /* the set's share of the loss; the other classes have the rest. 0 means 1 */
 } heed_protocol;
 
 /* The paper's: 300 epochs, batches of 256, a rate of 3e-4, a tenth held out, and a full gain
@@ -88,16 +93,18 @@ extern const char *const heed_baselines_names[];
 
 typedef struct {
     const char *train;       /* a feature cache */
-    const char *const *sets; /* files of task sets, in heed's format or the authors' */
+    const char *const *sets; /* (sets_count): files of task sets, heed's or the authors' */
     size_t sets_count;
     const char *out; /* the run */
     const char *model;
-    heed_protocol protocol;
+    heed_protocol protocol; /* start from heed_default_protocol */
     heed_baselines baselines;
 } heed_train_options;
 
-/* Adds the sets to the run's sets.csv, and writes gains/SET.npy and curves/SET.csv for each. An
- * interrupted set resumes from at most half a minute before, with the same result. */
+/* Adds the sets to the run's sets.csv, and writes gains/SET.npy and curves/SET.csv for each. A gain
+ * is float32: (side, side, channels) as the cache's features are, or (1, 1, channels), or (side,
+ * side, 1). An interrupted set resumes from at most half a minute before, with the same result.
+ * Under ranks (heed/ranks.h), all of them share the work, here and in heed_evaluate. */
 heed_status heed_train(const heed_train_options *options, const heed_runtime *runtime,
                        heed_error *error);
 
@@ -108,7 +115,8 @@ typedef struct {
     const char *model;
 } heed_evaluate_options;
 
-/* Scores every set of the run, with any baselines, and writes results.csv and class-results.csv. */
+/* Scores every set of the run, with any baselines, and writes results.csv (a row for each set) and
+ * class-results.csv (one for each set and class). Earlier tables for other gains move aside. */
 heed_status heed_evaluate(const heed_evaluate_options *options, const heed_runtime *runtime,
                           heed_error *error);
 
@@ -158,7 +166,8 @@ typedef struct {
     heed_cell cell; /* empty outside a sweep */
 } heed_result;
 
-/* The caller frees *results. */
+/* Reads a results.csv or a sweep.csv. On success *results has *count rows, in the file's order, and
+ * the caller releases it with free(). */
 heed_status heed_read_results(const char *path, heed_result **results, size_t *count,
                               heed_error *error);
 

@@ -18,7 +18,10 @@ typedef struct {
  * moves an earlier, different report aside. A group that has no statistics, because it is empty or
  * constant, gets a notice that says so. Baselines add baselines.csv, and a covarying group
  * regression.csv. For a sweep's sweep.csv, it writes cells.csv, sweep.svg, sweep.pdf and
- * report.html instead. gnuplot must be on the PATH. */
+ * report.html instead. gnuplot must be on the PATH, and runs as a child process.
+ *
+ * Keeps none of the caller's pointers, and gives nothing to free. Calls from different threads may
+ * run at once; but two that write to one folder give HEED_CONFLICT. */
 heed_status heed_report(const heed_report_options *options, const heed_runtime *runtime,
                         heed_error *error);
 
