@@ -25,9 +25,12 @@ static void print_stage(const heed_stage_plan *stage) {
            stage->disk_bytes / gibibyte);
 }
 
-static void print_plan(const heed_stage_plan plan[HEED_STUDY_STAGES]) {
+static void print_plan(const heed_stage_plan plan[HEED_STUDY_STAGES], int threads) {
     printf("%-13s  %-48s %8s %10s %11s\n", "stage", "work", "time", "memory", "disk");
     heed_stage_plan total = {.stage = "total", .work = "estimated on this machine"};
+    if (threads > 0)
+        snprintf(total.work, sizeof total.work, "estimated for %d of this machine's kind of core",
+                 threads);
     for (const heed_stage_plan *stage = plan; stage < plan + HEED_STUDY_STAGES; stage++) {
         print_stage(stage);
         total.needed |= stage->needed;
@@ -41,7 +44,10 @@ static void print_plan(const heed_stage_plan plan[HEED_STUDY_STAGES]) {
 heed_status run_command(int argc, char **argv, heed_error *error) {
     bool dry_run = false;
     const setting settings[] = {
-        {"dry-run", NULL, "List the work, with its time, memory and disk", .flag = &dry_run},
+        {"dry-run", NULL,
+         "List the work, with its time, memory and disk; --threads may then be another machine's "
+         "cores",
+         .flag = &dry_run},
         {0},
     };
     const invocation call =
@@ -49,7 +55,7 @@ heed_status run_command(int argc, char **argv, heed_error *error) {
     if (dry_run) {
         heed_stage_plan plan[HEED_STUDY_STAGES];
         TRY(heed_study_plan(call.operands[0], plan, &call.runtime, error));
-        print_plan(plan);
+        print_plan(plan, call.runtime.threads);
         return HEED_OK;
     }
     heed_study_outputs outputs;

@@ -102,6 +102,7 @@ heed_status forecast_jobs(const step_profile *step, const double *steps, size_t 
 
 double forecast_steps(const step_profile *step, double steps, cluster_size cluster) {
     const double on_each_node = steps / (double)cluster.nodes;
-    return fmax(ceil(on_each_node / (double)cluster.cores) * profile_seconds(step, 1),
-                on_each_node * step->bytes / cluster.bandwidth);
+    /* Each round takes a whole step's time, unless all the work is less than that. */
+    const double rounds = fmin(ceil(on_each_node / (double)cluster.cores), steps);
+    return fmax(rounds * profile_seconds(step, 1), on_each_node * step->bytes / cluster.bandwidth);
 }

@@ -1,8 +1,9 @@
-#include "io/fetch.h"
-
+/* heed_fetch: the catalogue of downloads, and where they are kept. */
 #include "engine/numbers.h"
 #include "io/download.h"
 #include "io/file.h"
+
+#include <heed/fetch.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -51,10 +52,6 @@ static const catalogue_entry *find_entry(const char *name) {
         if (strcmp(CATALOGUE[i].name, name) == 0)
             return &CATALOGUE[i];
     return NULL;
-}
-
-bool fetch_knows(const char *name) {
-    return find_entry(name) != NULL;
 }
 
 static heed_status find_cache_folder(file_path *folder, heed_error *error) {

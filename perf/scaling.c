@@ -49,15 +49,17 @@ static heed_status run_stage(step_kind kind, const heed_runtime *runtime, heed_e
 
 static heed_status predict_stage(step_kind kind, const machine_rates *rates, cluster_size cluster,
                                  double *seconds, heed_error *error) {
+    if (kind != TRAINING) {
+        *seconds = kind == EXTRACTING ? cost_of_extraction(rates, 480, cluster)
+                                      : cost_of_evaluation(rates, 86, 1000, cluster);
+        return HEED_OK;
+    }
     double examples[COUNT_OF(UNEVEN_SIZES)];
     for (size_t i = 0; i < COUNT_OF(examples); i++)
         examples[i] = (double)(UNEVEN_SIZES[i] * EXAMPLES_A_CLASS * EPOCHS);
     TRY(cost_of_training(rates, examples, COUNT_OF(examples), 0, cluster, seconds, error));
     /* Without a design, training first measures the similarity of the sets' classes. */
     *seconds += cost_of_design(rates, examples[0] / EPOCHS, 0, cluster) - rates->head_seconds;
-    if (kind != TRAINING)
-        *seconds = kind == EXTRACTING ? cost_of_extraction(rates, 480, cluster)
-                                      : cost_of_evaluation(rates, 86, 1000, cluster);
     return HEED_OK;
 }
 

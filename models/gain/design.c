@@ -42,12 +42,9 @@ static heed_status find_classes(designer *work, heed_error *error) {
                             trained ? work->val.path : work->train.path, heed_class_id(label),
                             heed_class_names(label), work->sets.sets[i].name);
     }
-    if (work->sets.count == 0 && work->pool.count < MIN_DESIGN_CLASSES)
-        return FAIL(error, HEED_BAD_INPUT,
-                    "%s and %s share %zu classes, too few for a design, which needs %d; give sets "
-                    "of your own instead",
-                    work->train.path, work->val.path, work->pool.count, MIN_DESIGN_CLASSES);
-    return HEED_OK;
+    return work->sets.count > 0
+               ? HEED_OK
+               : check_pool_size(work->pool.count, work->train.path, work->val.path, error);
 }
 
 static heed_status measure_classes(designer *work, similarity_matrix *similarity,

@@ -192,7 +192,10 @@ heed_status heed_evaluate(const heed_evaluate_options *options, const heed_runti
     if (!options->run)
         return FAIL(error, HEED_BAD_ARGUMENT, "no run was given");
     if (!path_exists(path_join(options->run, SETS_FILE).text))
-        return FAIL(error, HEED_BAD_INPUT, "%s: not a run: it has no " SETS_FILE, options->run);
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: not a run: it has no " SETS_FILE
+                    "; give the folder that 'heed train' wrote",
+                    options->run);
     SCOPED_ARENA(scratch);
     output_folder out;
     pending_work pending;

@@ -2,9 +2,6 @@
 #ifndef HEED_MODELS_GAIN_OPTIMIZER_H
 #define HEED_MODELS_GAIN_OPTIMIZER_H
 
-#include <stddef.h>
-#include <stdint.h>
-
 #include <stdbool.h>
 #include <stddef.h>
 

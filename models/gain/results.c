@@ -128,6 +128,10 @@ static heed_status read_row(const table *sheet, const table_row *row, const colu
 }
 
 heed_status results_read(arena *owner, const char *path, result_list *results, heed_error *error) {
+    if (path_is_folder(path))
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: is a folder; give the results.csv that 'heed evaluate' writes in a run",
+                    path);
     SCOPED_ARENA(scratch);
     const column_list columns = list_columns();
     const char *required[COUNT_OF(FIRST_COLUMNS) + 3] = {"set", "group"};

@@ -14,6 +14,15 @@
 static const double HELD_TOLERANCE = 0.004, HELD_WEIGHT = 1e4, VARIED_WEIGHT = 1e3;
 enum { EXTREME_STARTS = 12, RETRIES = 3 };
 
+heed_status check_pool_size(size_t classes, const char *train, const char *val, heed_error *error) {
+    if (classes < MIN_DESIGN_CLASSES)
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s and %s share %zu classes, too few for a design, which needs %d; give sets "
+                    "of your own instead",
+                    train, val, classes, MIN_DESIGN_CLASSES);
+    return HEED_OK;
+}
+
 group_layout layout_of_group(heed_property varied, size_t classes) {
     static const double PAPER_SIZES[] = {2, 4, 8, 16, 32, 64, 96, 128, 192, 256};
     const double share = (double)classes / HEED_CLASS_COUNT;

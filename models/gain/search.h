@@ -16,6 +16,9 @@ typedef struct {
  */
 group_layout layout_of_group(heed_property varied, size_t classes);
 
+/* Refuses a search among too few classes. The names are of the data that share them. */
+heed_status check_pool_size(size_t classes, const char *train, const char *val, heed_error *error);
+
 /* Adds the groups' sets to the list. The pool has MIN_DESIGN_CLASSES or more. */
 heed_status search_sets(const class_pool *pool, uint64_t seed, const heed_runtime *runtime,
                         set_list *sets, heed_error *error);

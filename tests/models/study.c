@@ -74,6 +74,42 @@ Test(study, a_sweep_is_its_cells_and_shares_what_they_have_in_common) {
              "cmp run/results.csv run/cells/stage3-channel-1-seed8/results.csv");
 }
 
+Test(study, a_pattern_starts_at_the_settings_folder_whatever_its_name) {
+    make_study("model = resnet18\n");
+    scratch_file("sets.csv", "set,classes\none,tench\n");
+    shell_ok("mkdir 'a [2]' 'a 2' && mv train val *.* 'a [2]' && mkdir -p 'a 2/train/n01440764' && "
+             "cp 'a [2]'/val/a.jpg 'a 2/train/n01440764'");
+    const char *plan = shell_ok("heed run 'a [2]/study.ini' --dry-run --threads 64");
+    ASSERT_CONTAINS(plan, "6 images of 2 classes");
+    ASSERT_CONTAINS(plan, "estimated for 64 ");
+}
+
+/* Kaggle's tree has 13 GB of test images before the training images. */
+Test(study, a_dry_run_counts_from_the_first_match_and_foresees_too_few_classes) {
+    make_study("model = resnet18\ntrain_match = */train/*\n");
+    scratch_file("sets.csv", "set,classes\none,tench\n");
+    shell_ok("mkdir -p all/data/test && mv train all/data && truncate -s 2G all/data/test/a.jpg && "
+             "sed -i 's,train/n.,all,' study.ini");
+    ASSERT_CONTAINS(shell_ok("heed run study.ini --dry-run"), "6 images of 2 classes");
+    ASSERT_CONTAINS(shell("sed -i /sets/d study.ini; heed run study.ini --dry-run").err,
+                    "share 2 classes, too few for a design");
+}
+
+Test(study, reads_a_pipe_at_any_intensity_and_its_gain_keeps_to_its_model) {
+    make_study("model = resnet18\nintensity = 0.5\nbaselines = all-classes\n");
+    scratch_file("sets.csv", "set,classes\none,tench\n");
+    shell_ok("sed -i 's,train/n.,/dev/stdin,' study.ini; tar c train | heed run study.ini");
+    shell_ok("heed classify val/a.jpg --gain run/gains/one.npy --model resnet18");
+    const char *commands[] = {"heed classify val/a.jpg --gain run/gains/one.npy",
+                              "heed classify val/a.jpg --gain run/baselines/all-classes.npy",
+                              "cd run/gains; heed classify ../../val/a.jpg --gain one.npy"};
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        ASSERT_CONTAINS(shell("%s", commands[i]).err,
+                        "other weights than vgg16; give --model resnet18");
+    ASSERT_CONTAINS(shell("%s --model resnet18 --place stage3", commands[0]).err,
+                    "was trained at the last place, not at stage3");
+}
+
 Test(study, hostile_set_names_stay_text_and_stay_inside) {
     toy_cache("train");
     toy_cache("val");
@@ -103,6 +139,7 @@ Test(study, a_bad_setting_stops_it_before_any_work) {
         {"intensity = 0.5 1 .50\n", "study.ini: intensity lists 0.5 twice"},
         {"shape = channel row\n", "shape must be one of full, channel, position, not 'row'"},
         {"model = resnet18\nplace = stage3 pool4\n", "pool4"},
+        {"model = mnist\n", "mnist: cannot open the model"},
         {"design = covarying\n", "a covarying design searches for its sets"},
         {"train = none-*.tar\n", "no such file: none-*.tar"},
         {"", "sets.csv, line 2: unknown class 'trench'"}};

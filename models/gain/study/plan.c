@@ -58,25 +58,35 @@ static int compare_largest_first(const void *a, const void *b) {
     return COMPARE(*(const double *)b, *(const double *)a);
 }
 
-static heed_status size_sets(planner *work, heed_error *error) {
+static heed_status add_given_sets(planner *work, heed_error *error) {
     SCOPED_ARENA(scratch);
     const heed_design_options *design = &work->study->design;
-    set_list given = {0};
-    if (design->sets_count > 0)
-        TRY(sets_read(&scratch, design->sets, design->sets_count, &given, error));
+    set_list given;
+    TRY(sets_read(&scratch, design->sets, design->sets_count, &given, error));
     for (size_t i = 0; i < given.count; i++)
         TRY(add_set(work, set_size(&given.sets[i]), error));
-
-    const double classes =
-        fmin(work->sizes[TRAINING_DATA].classes, work->sizes[VALIDATION_DATA].classes);
-    if (design->kind == HEED_COVARYING)
-        TRY(add_group(work, covarying_layout((size_t)classes), error));
-    else if (given.count == 0)
-        for (heed_property varied = 0; varied < HEED_PROPERTY_COUNT; varied++)
-            TRY(add_group(work, layout_of_group(varied, (size_t)classes), error));
-    if (work->sets > 0)
-        qsort(work->set_sizes->data, (size_t)work->sets, sizeof(double), compare_largest_first);
     return HEED_OK;
+}
+
+static heed_status add_searched_sets(planner *work, heed_error *error) {
+    const size_t classes =
+        (size_t)fmin(work->sizes[TRAINING_DATA].classes, work->sizes[VALIDATION_DATA].classes);
+    TRY(check_pool_size(classes, "train", "val", error));
+    if (work->study->design.kind == HEED_COVARYING)
+        return add_group(work, covarying_layout(classes), error);
+    for (heed_property varied = 0; varied < HEED_PROPERTY_COUNT; varied++)
+        TRY(add_group(work, layout_of_group(varied, classes), error));
+    return HEED_OK;
+}
+
+static heed_status size_sets(planner *work, heed_error *error) {
+    TRY((work->study->design.sets_count > 0 ? add_given_sets : add_searched_sets)(work, error));
+    qsort(work->set_sizes->data, (size_t)work->sets, sizeof(double), compare_largest_first);
+    return HEED_OK;
+}
+
+static const char *plural(double count) {
+    return count == 1 ? "" : "s";
 }
 
 static void add_cost(const planner *work, heed_stage_plan *stage, double seconds, memory_use memory,
@@ -112,7 +122,7 @@ static void plan_extraction(const planner *work, size_t role, heed_stage_plan *s
 static void plan_design(const planner *work, heed_stage_plan *stage) {
     const data_size train = work->sizes[TRAINING_DATA], val = work->sizes[VALIDATION_DATA];
     const double search_seconds = work->study->design.sets_count ? 0 : 0.03 * work->sets;
-    snprintf(stage->work, sizeof stage->work, "%.0f sets", work->sets);
+    snprintf(stage->work, sizeof stage->work, "%.0f set%s", work->sets, plural(work->sets));
     add_cost(work, stage,
              cost_of_design(work->rates, train.images, val.images, work->cluster) + search_seconds,
              work->rates->training, train.classes * train.classes * sizeof(float));
@@ -213,11 +223,12 @@ static heed_status plan_cells(const planner *work, heed_stage_plan plan[HEED_STU
                      0.1 * MEBIBYTE * work->sets);
     }
     const heed_protocol *protocol = &work->study->cells->train.protocol;
-    const file_path more =
-        baselines > 0 ? path_format(", %.0f baselines", baselines) : (file_path){""};
+    const file_path more = baselines > 0
+                               ? path_format(", %.0f baseline%s", baselines, plural(baselines))
+                               : (file_path){""};
     if (plan[TRAIN_STAGE].needed)
-        snprintf(plan[TRAIN_STAGE].work, sizeof plan->work, "%.0f sets%.20s, %s%.0f epochs each",
-                 sets, more.text, protocol->holdout > 0 ? "assuming " : "",
+        snprintf(plan[TRAIN_STAGE].work, sizeof plan->work, "%.0f set%s%.20s, %s%.0f epochs each",
+                 sets, plural(sets), more.text, protocol->holdout > 0 ? "assuming " : "",
                  expected_epochs(protocol));
     if (plan[EVALUATE_STAGE].needed)
         snprintf(plan[EVALUATE_STAGE].work, sizeof plan->work, "%.0f passes over %.0f images",

@@ -182,7 +182,7 @@ static heed_status probe_head(prober *probe, const weights_file *weights, machin
     /* Through convolutions a whole batch would take many seconds, and a part goes as fast. */
     probe->rows = head_has_stages(&probe->head) ? 3 * STACK_BATCH : HEAD_BATCH;
     TRY(head_passes(&scratch, &probe->head, threads, &probe->passes, error));
-    probe->gradients = ARENA_NEW(&scratch, float, threads *size);
+    probe->gradients = arena_allocate(&scratch, threads, size * sizeof(float));
     TRY(arena_check(&scratch, error));
     for (step_kind kind = TRAINING; kind > EXTRACTING; kind--) {
         TRY(measure(probe, kind, rates, error));

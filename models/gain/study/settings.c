@@ -1,12 +1,14 @@
 #include "models/gain/study/settings.h"
 
-#include "io/fetch.h"
 #include "io/inputs.h"
 #include "io/labels.h"
 #include "io/range.h"
 #include "io/settings.h"
+#include "io/walk.h"
 #include "models/gain/protocol.h"
 #include "models/gain/study/survey.h"
+
+#include <heed/fetch.h>
 
 #include <glob.h>
 #include <stdlib.h>
@@ -19,15 +21,32 @@ typedef struct {
     const heed_runtime *runtime;
 } path_resolver;
 
-/* A path as the settings file gives it, from its folder or from the user's home. */
-static const char *resolve(const path_resolver *resolver, const char *given) {
+/* A path as the settings file gives it starts from the file's folder, or from the user's home.
+ * Returns which, and leaves the rest in *given. */
+static const char *starting_folder(const path_resolver *resolver, const char **given) {
     const char *home = getenv("HOME");
+    if (!home || strncmp(*given, "~/", 2) != 0)
+        return resolver->folder.text;
+    *given += 2;
+    return home;
+}
+
+static const char *resolve(const path_resolver *resolver, const char *given) {
     if (!given)
         return NULL;
-    const file_path path = home && strncmp(given, "~/", 2) == 0
-                               ? path_join(home, given + 2)
-                               : path_join(resolver->folder.text, given);
-    return arena_printf(resolver->owner, "%s", path.text);
+    const char *folder = starting_folder(resolver, &given);
+    return arena_printf(resolver->owner, "%s", path_join(folder, given).text);
+}
+
+/* Only what the file gives is a pattern: its folder may well be named "study [2]". */
+static file_path resolve_pattern(const path_resolver *resolver, const char *given) {
+    char quoted[2 * PATH_MAX + 1], *end = quoted;
+    const file_path folder = path_format("%s", starting_folder(resolver, &given));
+    for (const char *at = folder.text; *at; *end++ = *at++)
+        if (strchr("\\*?[", *at))
+            *end++ = '\\';
+    *end = '\0';
+    return path_join(quoted, given);
 }
 
 static heed_status add_path(const path_resolver *resolver, const char *path, buffer *paths,
@@ -39,20 +58,23 @@ static heed_status add_path(const path_resolver *resolver, const char *path, buf
 
 static heed_status add_matches(const path_resolver *resolver, const char *given, buffer *paths,
                                heed_error *error) {
-    const char *pattern = resolve(resolver, given);
+    const char *path = resolve(resolver, given);
     TRY(arena_check(resolver->owner, error));
-    if (path_exists(pattern))
-        return add_path(resolver, pattern, paths, error);
-    if (range_count(pattern) > 1)
-        return inputs_expand(resolver->owner, pattern, paths, error);
+    if (path_exists(path))
+        return add_path(resolver, path, paths, error);
+    if (range_count(given) > 1)
+        return inputs_expand(resolver->owner, path, paths, error);
     if (strcmp(given, "imagenette") == 0) {
         heed_path fetched;
         TRY(heed_fetch(given, &fetched, resolver->runtime, error));
         return add_path(resolver, fetched.text, paths, error);
     }
     __attribute__((cleanup(globfree))) glob_t matches = {0};
-    if (glob(pattern, 0, NULL, &matches) != 0)
-        return FAIL(error, HEED_BAD_INPUT, "%s: no such file: %s", resolver->path, pattern);
+    if (glob(resolve_pattern(resolver, given).text, 0, NULL, &matches) != 0)
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: no such file: %s; correct that line (relative paths start from the "
+                    "settings file's folder)",
+                    resolver->path, path);
     for (size_t i = 0; i < matches.gl_pathc; i++)
         TRY(add_path(resolver, matches.gl_pathv[i], paths, error));
     return HEED_OK;
@@ -116,7 +138,7 @@ static heed_status resolve_paths(const path_resolver *resolver, const buffer *li
     study->out = resolve(resolver, study->out ? study->out : fallback.text);
 
     heed_extract_options *train = &study->data[TRAINING_DATA], *val = &study->data[VALIDATION_DATA];
-    const bool named = !train->model || fetch_knows(train->model);
+    const bool named = !train->model || weights_are_named(train->model);
     const char *model = named ? train->model : resolve(resolver, train->model);
     train->model = val->model = study->design.model = study->train.model = model;
     val->resize = train->resize;
@@ -134,7 +156,10 @@ static heed_status check_own_sets(const gain_study *study, heed_error *error) {
             mildest = &cell->train;
     const heed_extract_options *data = &study->places->data[TRAINING_DATA];
     data_size size = {.classes = HEED_CLASS_COUNT};
-    if (mildest->protocol.intensity < 1 && !path_exists(data->out))
+    bool can_count = mildest->protocol.intensity < 1 && !path_exists(data->out);
+    for (size_t i = 0; i < data->input_count; i++)
+        can_count &= !path_is_pipe(data->inputs[i]);
+    if (can_count)
         TRY(survey_size(data, &size, error));
     for (size_t i = 0; i < sets.count; i++)
         TRY(check_contrast(&sets.sets[i], (size_t)size.classes, mildest, error));
@@ -147,13 +172,18 @@ static heed_status check_later_inputs(const gain_study *study, heed_error *error
     label_table labels;
     if (study->design.sets_count > 0)
         TRY(check_own_sets(study, error));
-    const char *path =
-        study->places->data[TRAINING_DATA].labels; /* the other set's are read first */
+    /* The validation images' labels need no check here, as they are the first to be read. */
+    const char *path = study->places->data[TRAINING_DATA].labels;
     return path ? labels_read(&scratch, path, &labels, error) : HEED_OK;
 }
 
 heed_status study_read(arena *owner, const char *path, const heed_runtime *runtime,
                        gain_study *study, heed_error *error) {
+    if (!path)
+        return FAIL(error, HEED_BAD_ARGUMENT, "no settings file was given");
+    if (path_is_folder(path))
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: is a folder; give the study's settings file, such as study.ini", path);
     const path_resolver resolver = {owner, path, path_parent(path), runtime};
     buffer *lists;
     TRY(buffers_create(owner, LIST_COUNT, &lists, error));

@@ -21,6 +21,7 @@ static heed_status read_data(arena *owner, const heed_extract_options *data, inp
 
 typedef struct {
     size_t images, bytes;
+    size_t passed_over; /* bytes before each input's first match, such as another split's */
     bool seen[HEED_CLASS_COUNT];
 } image_tally;
 
@@ -28,14 +29,17 @@ static heed_status tally_input(const char *path, sample_rules rules, image_tally
                                heed_error *error) {
     SCOPED_ARENA(scratch);
     sample_reader *reader;
+    sample found;
     TRY(samples_open(&scratch, path, rules, &reader, error));
-    for (sample found; tally->bytes + samples_position(reader) < COUNTED_BYTES; tally->images++) {
-        TRY(samples_next(reader, &found, error));
-        if (!found.place)
-            break;
+    TRY(samples_next(reader, &found, error));
+    const size_t start = rules.match ? samples_position(reader) : 0, earlier = tally->bytes;
+    tally->passed_over += start;
+    while (found.place && tally->bytes < COUNTED_BYTES) {
+        tally->images++;
         tally->seen[found.label] = true;
+        tally->bytes = earlier + samples_position(reader) - start;
+        TRY(samples_next(reader, &found, error));
     }
-    tally->bytes += samples_position(reader);
     return HEED_OK;
 }
 
@@ -51,7 +55,8 @@ heed_status survey_size(const heed_extract_options *data, data_size *size, heed_
     for (size_t label = 0; label < HEED_CLASS_COUNT; label++)
         size->classes += tally.seen[label];
     if (tally.bytes >= COUNTED_BYTES)
-        *size = (data_size){size->images * (double)inputs.bytes / (double)tally.bytes,
+        *size = (data_size){size->images * (double)(inputs.bytes - tally.passed_over) /
+                                (double)tally.bytes,
                             HEED_CLASS_COUNT};
     return HEED_OK;
 }

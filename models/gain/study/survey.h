@@ -10,8 +10,8 @@ typedef struct {
     double images, classes;
 } data_size;
 
-/* Counts the images, without decoding them. Beyond a gibibyte of input it extrapolates by size,
- * and assumes all 1,000 classes. */
+/* Counts the images, without decoding them. A gibibyte after the first one, it extrapolates by
+ * size, and assumes all 1,000 classes. */
 heed_status survey_size(const heed_extract_options *data, data_size *size, heed_error *error);
 
 /* Appends one of the first images' files to each buffer, repeating one if there are too few. */
