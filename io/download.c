@@ -60,9 +60,11 @@ static int on_progress(void *state, curl_off_t total, curl_off_t done, curl_off_
         job->meter.work_total = (double)total;
         progress_add(&job->meter, (size_t)(done / MEGABYTE - job->counted / MEGABYTE),
                      (double)(done - job->counted));
-        job->counted = done; }
- if (job->status == HEED_OK) job->status = cancel_check(job->meter.runtime, job->error);
- return job->status != HEED_OK;
+        job->counted = done;
+    }
+    if (job->status == HEED_OK)
+        job->status = cancel_check(job->meter.runtime, job->error);
+    return job->status != HEED_OK;
 }
 
 /* Appends the rest of the URL's content to the draft. */

@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-static double forecast(const step_profile *step, const double *steps, size_t jobs, cluster_size cluster) {
+static double forecast(const step_profile *step, const double *steps, size_t jobs,
+                       cluster_size cluster) {
     double seconds;
     ASSERT_OK(forecast_jobs(step, steps, jobs, cluster, &seconds, &test_error));
     return seconds;
@@ -28,6 +29,7 @@ Test(forecast, idle_threads_join_the_last_job) {
         profile_record(&(heed_span){"layer", .start = task, .end = task + 1}, &step);
     profile_close(&step, 4);
     ASSERT_SECONDS(profile_seconds(&step, 2), 3); /* two rounds, and the serial second */
-    ASSERT_SECONDS(forecast(&step, (double[]){10, 4}, 2, (cluster_size){1, 2, INFINITY}), 4 * 4 + 6 * 3);
+    ASSERT_SECONDS(forecast(&step, (double[]){10, 4}, 2, (cluster_size){1, 2, INFINITY}),
+                   4 * 4 + 6 * 3);
     ASSERT_SECONDS(forecast_steps(&step, 9, (cluster_size){2, 2, INFINITY}), 3 * 4);
 }

@@ -35,8 +35,9 @@ static void *serve_in_two_parts(void *listener) {
         const int client = accept(*(int *)listener, NULL, NULL);
         if (read(client, request, sizeof request - 1) > 0)
             dprintf(client, strstr(request, "Range: bytes=2-")
-                        ? "HTTP/1.1 206 Part\r\nContent-Range: bytes 2-2/3\r\nContent-Length: 1\r\n\r\nc"
-                        : "HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\nab");
+                                ? "HTTP/1.1 206 Part\r\nContent-Range: bytes "
+                                  "2-2/3\r\nContent-Length: 1\r\n\r\nc"
+                                : "HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\nab");
         close(client);
     }
     return NULL;
@@ -46,12 +47,16 @@ Test(download, resumes_after_a_broken_connection) {
     struct sockaddr_in address = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     int listener = socket(AF_INET, SOCK_STREAM, 0);
     pthread_t server;
-    cr_assert(bind(listener, (struct sockaddr *)&address, sizeof address) == 0 && listen(listener, 1) == 0 &&
-              getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0 &&
+    cr_assert(bind(listener, (struct sockaddr *)&address, sizeof address) == 0 &&
+              listen(listener, 1) == 0 &&
+              getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}) ==
+                  0 &&
               pthread_create(&server, NULL, serve_in_two_parts, &listener) == 0);
     setenv("no_proxy", "127.0.0.1", 1);
-    const char *url = text_of("http://127.0.0.1:%d/a", ntohs(address.sin_port)), *path = scratch("a");
-    ASSERT_FAILS(download(url, SHA256, path, &(heed_runtime){0}, &test_error), HEED_SYSTEM, "cannot download");
+    const char *url = text_of("http://127.0.0.1:%d/a", ntohs(address.sin_port)),
+               *path = scratch("a");
+    ASSERT_FAILS(download(url, SHA256, path, &(heed_runtime){0}, &test_error), HEED_SYSTEM,
+                 "cannot download");
     cr_assert(!path_exists(path));
     ASSERT_OK(download(url, SHA256, path, &(heed_runtime){0}, &test_error));
     cr_assert_str_eq(read_text(path), "abc");

@@ -20,7 +20,10 @@
 typedef enum { WRITES_DESCRIPTOR, CREATES_PATH, MOVES_PATH, REMOVES_PATH } call_kind;
 
 typedef struct {
-    const char *name; int number; call_kind kind; unsigned argument; /* which holds the descriptor or the path */
+    const char *name;
+    int number;
+    call_kind kind;
+    unsigned argument; /* which holds the descriptor or the path */
 } watched_call;
 
 static const watched_call CALLS[] = {

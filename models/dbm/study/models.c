@@ -21,7 +21,7 @@ static void on_job_progress(const heed_progress *progress, void *user) {
     if (progress->done < job->latest.done) /* the model has gone on to another stage */
         job->latest.done = 0;
     progress_advance_in_callback(job->meter, (progress_step){progress->done - job->latest.done,
-                                                            progress->share - job->latest.share});
+                                                             progress->share - job->latest.share});
     job->latest = *progress;
 }
 
@@ -40,15 +40,20 @@ static heed_status train_one(void *shared, size_t index, size_t lane, heed_error
     (void)lane;
     training_pool *pool = shared;
     training_job *job = &pool->jobs[index];
-    const heed_runtime alone = {.threads = 1, .isa = pool->study->runtime->isa, .on_progress = on_job_progress,
-                                .on_span = on_job_span, .user = job, .should_cancel = should_cancel_job};
+    const heed_runtime alone = {.threads = 1,
+                                .isa = pool->study->runtime->isa,
+                                .on_progress = on_job_progress,
+                                .on_span = on_job_span,
+                                .user = job,
+                                .should_cancel = should_cancel_job};
     const file_path path = dbm_study_model(pool->study, job->variant, job->replication);
     heed_dbm_training training = dbm_study_training(pool->study, job->variant, job->replication);
     training.out = path.text;
     return heed_dbm_train(&training, &alone, error);
 }
 
-static heed_status take_share(heed_dbm_study options, const heed_runtime *runtime, heed_error *error) {
+static heed_status take_share(heed_dbm_study options, const heed_runtime *runtime,
+                              heed_error *error) {
     SCOPED_ARENA(scratch);
     dbm_study *study = ARENA_NEW(&scratch, dbm_study, 1);
     TRY(arena_check(&scratch, error));

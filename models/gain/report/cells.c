@@ -15,7 +15,8 @@ static result_list take_group(result_list *rest, heed_axis end) {
     for (size_t i = 1; i < rest->count; i++)
         if (cells_agree(&rest->rows[i].cell, &group.rows->cell, end)) {
             const heed_result row = rest->rows[i];
-            memmove(group.rows + group.count + 1, group.rows + group.count, (i - group.count) * sizeof row);
+            memmove(group.rows + group.count + 1, group.rows + group.count,
+                    (i - group.count) * sizeof row);
             group.rows[group.count++] = row;
         }
     *rest = (result_list){rest->rows + group.count, rest->count - group.count};
