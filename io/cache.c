@@ -138,6 +138,13 @@ heed_status cache_verify(const feature_cache *cache, size_t first, size_t end, h
     return HEED_OK;
 }
 
+heed_status cache_unpack(const feature_cache *cache, size_t example, float *dense,
+                         heed_error *error) {
+    TRY(cache_verify(cache, example, example + 1, error));
+    sparse_unpack(cache_features(cache, example), cache->words, dense);
+    return HEED_OK;
+}
+
 heed_status heed_cache_verify(const char *path, heed_error *error) {
     SCOPED_ARENA(scratch);
     feature_cache cache;

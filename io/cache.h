@@ -63,6 +63,10 @@ sparse_vector cache_features(const feature_cache *cache, size_t example);
 /* Asks for the examples to be read from the disk, without waiting for them. */
 void cache_prefetch(const feature_cache *cache, const uint32_t *examples, size_t count);
 
+/* Checks one example, and fills `dense`, of the cache's shape. */
+heed_status cache_unpack(const feature_cache *cache, size_t example, float *dense,
+                         heed_error *error);
+
 const char *cache_name(const feature_cache *cache, size_t example);
 
 static inline size_t cache_class_size(const feature_cache *cache, size_t label) {

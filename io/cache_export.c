@@ -26,8 +26,7 @@ static heed_status write_examples(const feature_cache *cache, output_file *outpu
     progress_meter meter = progress_start(runtime, "export", "images", (double)count);
     for (size_t example = 0; example < count; example++) {
         TRY(cancel_check(runtime, error));
-        TRY(cache_verify(cache, example, example + 1, error));
-        sparse_unpack(cache_features(cache, example), cache->words, dense);
+        TRY(cache_unpack(cache, example, dense, error));
         if (fwrite(dense, sizeof *dense, size, outputs[FEATURES]->stream) != size)
             return FAIL_ERRNO(error, outputs[FEATURES]->path.text, "write");
         const int64_t label = cache->entries[example].label;

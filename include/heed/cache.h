@@ -1,7 +1,8 @@
 /* Feature caches: images passed once through a network's convolutions, and kept by class.
  *
- * These calls keep none of the caller's pointers, and give nothing to free. Any may run at once,
- * from different threads; but two that write to one folder give HEED_CONFLICT. */
+ * These calls keep none of the caller's pointers, and only heed_cache_open gives anything to free.
+ * Any may run at once, from different threads; but two that write to one folder give HEED_CONFLICT.
+ */
 #ifndef HEED_CACHE_H
 #define HEED_CACHE_H
 
@@ -53,6 +54,28 @@ heed_status heed_cache_verify(const char *path, heed_error *error);
  * cache is left as it is, and one that was stopped starts again. */
 heed_status heed_cache_export(const char *path, const char *out, const heed_runtime *runtime,
                               heed_error *error);
+
+/* An open cache. It is mapped rather than read, and any number of threads may use it at once. */
+typedef struct heed_cache heed_cache;
+
+typedef struct {
+    const char *name; /* lasts until the cache is closed */
+    size_t label;
+} heed_example;
+
+/* The caller closes *cache, which is NULL after a failure. */
+heed_status heed_cache_open(const char *path, heed_cache **cache, heed_error *error);
+
+/* Accepts NULL. No other thread may still be using the cache. */
+void heed_cache_close(heed_cache *cache);
+
+/* Also gives the shape of each example's features: (side, side, channels). */
+heed_cache_summary heed_cache_contents(const heed_cache *cache, size_t shape[3]);
+
+/* Gives one example, in the order of an export. Unless `features` is NULL, checks them against
+ * their checksum and copies them there. */
+heed_status heed_cache_read(const heed_cache *cache, size_t index, heed_example *example,
+                            float *features, heed_error *error);
 
 HEED_END_C
 
