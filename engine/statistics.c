@@ -146,7 +146,8 @@ detection measure_detection(observed_rate hits, observed_rate false_alarms) {
 static heed_status factorise(arena *owner, regression_sample sample, gsl_matrix_view *factors,
                              heed_error *error) {
     const size_t width = sample.predictors + 2;
-    double *cells = ARENA_NEW(owner, double, sample.count *width), reflections[MAX_PREDICTORS + 2];
+    double *cells = arena_allocate(owner, sample.count, width * sizeof(double));
+    double reflections[MAX_PREDICTORS + 2];
     TRY(arena_check(owner, error));
     *factors = gsl_matrix_view_array(cells, sample.count, width);
     for (size_t row = 0; row < sample.count; row++) {

@@ -57,6 +57,13 @@ heed_status record_read(arena *owner, const char *path, json_t **recipe, json_t 
     return document_unpack(record, path, error, "{s:o, s?o}", "recipe", recipe, "result", result);
 }
 
+heed_status record_find(arena *owner, const char *folder, const char *name, json_t **recipe,
+                        json_t **result, heed_error *error) {
+    const file_path path = path_join(folder, name);
+    *recipe = *result = NULL;
+    return path_exists(path.text) ? record_read(owner, path.text, recipe, result, error) : HEED_OK;
+}
+
 heed_status product_finish(const output_folder *folder, const product *made, json_t *result,
                            heed_error *error) {
     SCOPED_ARENA(scratch);
@@ -115,10 +122,8 @@ static heed_status supersede(output_folder *folder, const product *wanted, heed_
 
 heed_status product_claim(arena *owner, output_folder *folder, const product *wanted,
                           json_t **result, heed_error *error) {
-    const file_path record = path_join(folder->path, wanted->record);
-    json_t *recipe = NULL, *recorded = NULL;
-    if (path_exists(record.text))
-        TRY(record_read(owner, record.text, &recipe, &recorded, error));
+    json_t *recipe, *recorded;
+    TRY(record_find(owner, folder->path, wanted->record, &recipe, &recorded, error));
     const bool same = json_equal(recipe, wanted->recipe);
     *result = same && !find_file(folder, wanted, false) ? recorded : NULL;
     if (*result || folder->policy == FOLDER_PREVIEW)
@@ -127,7 +132,7 @@ heed_status product_claim(arena *owner, output_folder *folder, const product *wa
     const char *existing = find_file(folder, wanted, true);
     if (!same && (existing || (recorded && !wanted->files[0]))) {
         if (folder->policy == FOLDER_PROTECT)
-            return recipe_refuse(existing ? path_join(folder->path, existing).text : record.text,
+            return recipe_refuse(path_join(folder->path, existing ? existing : wanted->record).text,
                                  recipe, wanted->recipe, error);
         TRY(supersede(folder, wanted, error));
     }

@@ -58,4 +58,8 @@ heed_status recipe_refuse(const char *path, json_t *old_recipe, json_t *new_reci
 heed_status record_read(arena *owner, const char *path, json_t **recipe, json_t **result,
                         heed_error *error);
 
+/* The same for the record `name` of a folder that may lack it. Then both are NULL. */
+heed_status record_find(arena *owner, const char *folder, const char *name, json_t **recipe,
+                        json_t **result, heed_error *error);
+
 #endif

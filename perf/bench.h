@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     arena *memory;
     const char *only; /* a pattern for "group name"; NULL for all */
-    const char *folder, *photos, *heed;
+    const char *folder, *photos;
     heed_runtime runtime;
     heed_isa best;
     roofline limits[HEED_ISA_AVX512 + 1]; /* by instruction set; [HEED_ISA_BEST] too */

@@ -139,7 +139,6 @@ static heed_status run_call(void *state, heed_error *error) {
 static heed_status run_command(void *state, heed_error *error) {
     const feature *test = state;
     remove_output();
-    setenv("HEED", test->suite->heed, true);
     if (system(path_format("exec \"$HEED\" %s >log 2>&1", test->command).text) != 0)
         return FAIL(error, HEED_SYSTEM, "heed %s failed; see %s/log", test->command,
                     test->suite->folder);

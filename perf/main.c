@@ -1,6 +1,5 @@
 /* heed-perf: where the time goes, and how far each part is from the machine's limit. */
 #include "cli/command.h"
-#include "cli/display.h"
 #include "engine/jobs.h"
 #include "perf/bench.h"
 #include "perf/inputs.h"
@@ -28,7 +27,7 @@ static heed_status locate_files(bench *suite, heed_error *error) {
     TRY(make_folders(suite->folder, error));
     TRY(make_absolute(suite->memory, &suite->folder, error));
     TRY(make_absolute(suite->memory, &self, error));
-    suite->heed = arena_printf(suite->memory, "%s/heed", path_parent(self).text);
+    setenv("HEED", path_join(path_parent(self).text, "heed").text, true); /* for commands */
     if (suite->photos)
         return make_absolute(suite->memory, &suite->photos, error);
     suite->photos = arena_printf(suite->memory, "%s/drawn.tar", suite->folder);
@@ -101,15 +100,12 @@ static heed_status run_harness(int argc, char **argv, heed_error *error) {
     };
     const invocation call = command_parse(argc, argv, (command_syntax){NULL, HELP, settings});
     suite.runtime = (heed_runtime){.threads = call.runtime.threads, .isa = call.runtime.isa};
-    setenv("OMP_NUM_THREADS", path_format("%d", team_size(&suite.runtime)).text,
-           true); /* for commands */
+    const file_path threads = path_format("%d", team_size(&suite.runtime));
+    setenv("OMP_NUM_THREADS", threads.text, true); /* for commands */
     return run_suite(&suite, special, error);
 }
 
 int main(int argc, char **argv) {
     heed_error error;
-    if (run_harness(argc, argv, &error) == HEED_OK)
-        return EXIT_SUCCESS;
-    display_notice(error.message, NULL);
-    return EXIT_FAILURE;
+    return command_finish(run_harness(argc, argv, &error), &error);
 }

@@ -63,7 +63,6 @@ heed_status rehearse(bench *suite, size_t entries, heed_error *error) {
         "extract 480.tar 480.tar --threads 64 --out out/64-cache",
         "train --train train --sets 85/sets.csv --epochs 1 --holdout 0 --threads 64 --out out/64",
         "evaluate 85 --val val --threads 64 --out out/64-scores"};
-    setenv("HEED", suite->heed, true);
     remove_output();
     const double start = omp_get_wtime();
     TRY(deal_photos("out/train", entries, &suite->runtime, error));

@@ -13,10 +13,8 @@ heed_status product_claim_or_borrow(arena *owner, output_folder *folder, const c
     TRY(product_claim(owner, folder, wanted, result, error));
     if (*result || !lender || folder->policy == FOLDER_PREVIEW)
         return HEED_OK;
-    const file_path record = path_join(lender, wanted->record);
-    json_t *recipe = NULL, *lent = NULL;
-    if (path_exists(record.text))
-        TRY(record_read(owner, record.text, &recipe, &lent, error));
+    json_t *recipe, *lent;
+    TRY(record_find(owner, lender, wanted->record, &recipe, &lent, error));
     if (!lent || !json_equal(recipe, wanted->recipe))
         return HEED_OK;
     for (const char *const *name = wanted->files; *name; name++)

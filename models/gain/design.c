@@ -105,14 +105,13 @@ static heed_status write_classes(const designer *work, const char *folder, heed_
 
 heed_status design_similarity(const char *folder, const feature_cache *train, bool same_images,
                               similarity_matrix *similarity, bool *found, heed_error *error) {
-    const file_path record = path_join(folder, DESIGN_RECORD),
-                    path = path_join(folder, SIMILARITY_FILE);
-    *found = false;
-    if (!path_exists(record.text) || !path_exists(path.text))
-        return HEED_OK;
     SCOPED_ARENA(scratch);
+    const file_path path = path_join(folder, SIMILARITY_FILE);
     json_t *recipe, *result;
-    TRY(record_read(&scratch, record.text, &recipe, &result, error));
+    *found = false;
+    TRY(record_find(&scratch, folder, DESIGN_RECORD, &recipe, &result, error));
+    if (!result || !path_exists(path.text))
+        return HEED_OK;
     const value_text cache = document_describe(json_object_get(recipe, "training cache"));
     const value_text recorded = document_describe(json_object_get(result, "similarity"));
     checksum_text sum;

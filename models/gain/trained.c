@@ -26,11 +26,8 @@ typedef struct {
 
 static heed_status read_record(run_reader *reader, const set_paths *paths, training_record *record,
                                heed_error *error) {
-    const file_path path = path_join(reader->run, paths->training_record.text);
-    *record = (training_record){0};
-    return path_exists(path.text)
-               ? record_read(reader->owner, path.text, &record->recipe, &record->result, error)
-               : HEED_OK;
+    return record_find(reader->owner, reader->run, paths->training_record.text, &record->recipe,
+                       &record->result, error);
 }
 
 /* The origin is checked first, as a gain from another place would otherwise just not fit. */

@@ -71,7 +71,7 @@ static heed_status analyse_line(result_list results, heed_network reference, hee
 static heed_status analyse_jointly(result_list results, heed_test test, joint_fit *fit,
                                    heed_error *error) {
     SCOPED_ARENA(scratch);
-    double *x = ARENA_NEW(&scratch, double, HEED_PROPERTY_COUNT *results.count);
+    double *x = arena_allocate(&scratch, results.count, HEED_PROPERTY_COUNT * sizeof(double));
     double *y = ARENA_NEW(&scratch, double, results.count);
     TRY(arena_check(&scratch, error));
     for (const heed_result *result = results.rows; result < results.rows + results.count; result++)

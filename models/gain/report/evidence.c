@@ -11,10 +11,7 @@
 /* Leaves the recipe and the result NULL unless the record is there and finished. */
 static heed_status read_if_finished(arena *owner, const char *folder, const char *name,
                                     json_t **recipe, json_t **result, heed_error *error) {
-    const file_path path = path_join(folder, name);
-    *result = NULL;
-    if (path_exists(path.text))
-        TRY(record_read(owner, path.text, recipe, result, error));
+    TRY(record_find(owner, folder, name, recipe, result, error));
     if (!*result)
         *recipe = NULL;
     return HEED_OK;

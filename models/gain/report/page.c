@@ -12,10 +12,9 @@ enum { RANKED_OVERALL = 10, RANKED_IN_A_SET = 3 };
 static const char INTRODUCTION[] =
     "<p>For each task set, a non-negative gain on a frozen network's convolutional features was "
     "trained for that set's classes. This page shows how much the gain changed top-1 accuracy, on "
-    "those "
-    "classes and on the others. The method and the published values are from Bickford Smith, Luo, "
-    "Roads and Love (2020), <i>The perceptual boost of visual attention is task-dependent in "
-    "naturalistic settings</i>.</p>\n";
+    "those classes and on the others. The method and the published values are from Bickford "
+    "Smith, Luo, Roads and Love (2020), <i>The perceptual boost of visual attention is "
+    "task-dependent in naturalistic settings</i>.</p>\n";
 
 static heed_status write_figure(FILE *page, const char *path, heed_error *error) {
     fputs("<h2>Figure 2: the boost by task</h2>\n<figure>", page);

@@ -7,8 +7,7 @@ const char *const NETWORK_LABELS[] = {"Base", "Attended", "Gain for all classes"
 const char MEASURES_NOTE[] =
     "A hit is a top answer in the set for an image from the set, and a false alarm is one for any "
     "other image. d′ is how well the answers tell the two apart. The criterion is their bias, and "
-    "is "
-    "lower when they favour the set.";
+    "is lower when they favour the set.";
 
 static void write_network(FILE *page, const cell_summary *cell, heed_network network) {
     if (isnan(cell->measures[network][HEED_ACCURACY_IN].mean))
