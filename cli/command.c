@@ -133,13 +133,12 @@ static void start(int argc, char **argv, const char *trace, heed_runtime *runtim
     exit(command_finish(status, &error));
 }
 
-invocation command_parse(int argc, char **argv, command_syntax syntax) {
+static invocation read_arguments(int argc, char **argv, command_syntax syntax, const char **trace) {
     static const char *const KERNELS[] = {"best", "baseline", "avx2", "avx512", NULL};
     parse_state parse = {.operand_names = syntax.operands};
     heed_runtime *runtime = &parse.call.runtime;
     size_t threads = 0;
     bool quiet = false;
-    const char *trace = NULL;
     add_options(&parse, syntax.options);
     add_options(
         &parse,
@@ -148,7 +147,7 @@ invocation command_parse(int argc, char **argv, command_syntax syntax) {
             {"kernels", "SET", "best (default), avx512, avx2 or baseline", .choice = &runtime->isa,
              .choices = KERNELS},
             {"trace", "FILE", "Write a timeline for Perfetto, and print each stage's share",
-             .text = &trace},
+             .text = trace},
             {"quiet", NULL, "Show no progress", .flag = &quiet},
             {0},
         });
@@ -162,8 +161,18 @@ invocation command_parse(int argc, char **argv, command_syntax syntax) {
     runtime->threads = (int)threads;
     runtime->on_progress = quiet ? NULL : display_progress;
     runtime->on_notice = display_notice;
-    start(argc, argv, trace, runtime);
     return parse.call;
+}
+
+void command_peek(int argc, char **argv, command_syntax syntax) {
+    read_arguments(argc, argv, syntax, &(const char *){NULL});
+}
+
+invocation command_parse(int argc, char **argv, command_syntax syntax) {
+    const char *trace = NULL;
+    invocation call = read_arguments(argc, argv, syntax, &trace);
+    start(argc, argv, trace, &call.runtime);
+    return call;
 }
 
 typedef struct {

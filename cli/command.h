@@ -32,6 +32,10 @@ typedef struct {
  * --help, or on bad usage; and under mpirun, in every rank but the first, after assisting that. */
 invocation command_parse(int argc, char **argv, command_syntax syntax);
 
+/* Only fills the targets, for a command whose defaults depend on its options. command_parse starts
+ * the timeline and joins the ranks, so it can be called only once. */
+void command_peek(int argc, char **argv, command_syntax syntax);
+
 /* Reports a failure, ends what command_parse began, and gives the exit status. */
 int command_finish(heed_status status, heed_error *error);
 

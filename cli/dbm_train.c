@@ -17,7 +17,8 @@ typedef struct {
     {"joint-decay", "X", "Its weight decay", .real = &(joint).decay}
 // clang-format on
 
-static invocation parse_training(int argc, char **argv, training_request *request) {
+/* Without `call`, it only peeks. */
+static void parse_training(int argc, char **argv, training_request *request, invocation *call) {
     static const char *const METHODS[] = {"cd", "persistent", NULL};
     static const char *const LAYOUTS[] = {"plain", "plain-2", "rrf", NULL};
     static const char HELP[] =
@@ -58,7 +59,11 @@ static invocation parse_training(int argc, char **argv, training_request *reques
         SEED_OPTION(&recipe->seed),
         {0},
     };
-    return command_parse(argc, argv, (command_syntax){NULL, HELP, options});
+    const command_syntax syntax = {NULL, HELP, options};
+    if (call)
+        *call = command_parse(argc, argv, syntax);
+    else
+        command_peek(argc, argv, syntax);
 }
 
 static heed_status parse_layers(const training_request *request, heed_dbm_layers *layers,
@@ -86,10 +91,11 @@ static bool are_alike(const heed_dbm_joint *a, const heed_dbm_joint *b) {
 heed_status dbm_train_command(int argc, char **argv, heed_error *error) {
     training_request request = {0};
     heed_dbm_training *training = &request.training;
-    parse_training(argc, argv, &request);
+    invocation call;
+    parse_training(argc, argv, &request, NULL);
     *training = heed_dbm_training_defaults(training->data.source, request.layout);
     const heed_dbm_joint usual = training->joint;
-    const invocation call = parse_training(argc, argv, &request);
+    parse_training(argc, argv, &request, &call);
     training->data.seed = training->recipe.seed;
     if (!training->joint.epochs && !are_alike(&training->joint, &usual))
         return FAIL(error, HEED_BAD_ARGUMENT, "the settings of joint training need --joint-epochs");

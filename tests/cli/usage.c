@@ -93,3 +93,8 @@ Test(usage, bad_usage_exits_with_2_and_bad_input_with_1) {
     }
     cr_assert_str_eq(shell_ok("ls"), "");
 }
+
+Test(usage, a_command_that_reads_its_options_twice_has_one_timeline) {
+    shell_ok("heed dbm train --data shapes --count 100 --epochs 1 --out model --trace trace.json");
+    ASSERT_CONTAINS(read_text(scratch("trace.json")), "\n]}\n");
+}
