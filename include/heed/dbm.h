@@ -2,7 +2,14 @@
  * attention. docs/dbm.md defines the method and the files.
  *
  * Start each options struct from its function of defaults. Results depend on the seeds and the
- * instruction set, never on the number of threads. */
+ * instruction set, never on the number of threads.
+ *
+ * The caller owns every struct, string and stream. A call borrows them until it returns, and hands
+ * back nothing to free. A function of defaults keeps the strings that it is given, by pointer, in
+ * its result. Arrays lie within their structs, beside their counts; docs/dbm.md and
+ * docs/dbm-beyond.md give the shapes in files. Calls may run at once on different threads, each
+ * with its own results and error, and may read the same model. Calls that run at once need
+ * different outputs. */
 #ifndef HEED_DBM_H
 #define HEED_DBM_H
 
@@ -141,9 +148,9 @@ typedef struct {
 } heed_dbm_score;
 
 typedef struct {
-    const char *data;      /* the trial's source */
+    const char *data;      /* the trial's source, by pointer */
     char model[32];        /* plain or rrf, with -N for a depth other than three */
-    const char *attention; /* none, suppression or spotlight */
+    const char *attention; /* none, suppression or spotlight; static */
     size_t count;
     heed_dbm_score at[HEED_DBM_MAX_CHECKPOINTS];
 } heed_dbm_scores;
