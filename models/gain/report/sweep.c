@@ -115,7 +115,7 @@ static heed_status draw_sweep(summary_list cells, const char *stem, heed_error *
             "set multiplot layout %zu,1 margins %g,0.985,0.075,0.89 spacing 0.025\n"
             "set key at screen 0.55,0.995 center top vertical maxrows 1 reverse Left samplen 2\n"
             "set xrange [-0.5:%zu.5]; set xtics 1; set format x ''; set errorbars 0.5\n"
-            "set pointintervalbox 0\n",
+            "set pointintervalbox 0.01\n",
             COUNT_OF(PANELS), 0.8 / width, cells.count - 1);
     mark_groups(figure, cells);
     for (size_t panel = 0; panel < COUNT_OF(PANELS); panel++) {
