@@ -91,7 +91,7 @@ static heed_status refuse_unknown(const setting *settings, const char *name, hee
 /* A copy without surrounding quotes or a trailing comment; inih removes only those after a `;`. */
 static char *copy_value(arena *owner, const char *value) {
     const char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
-    if (closing)
+    if (closing && strchr("#;", closing[1 + strspn(closing + 1, " \t")])) /* or the end */
         return arena_printf(owner, "%.*s", (int)(closing - value - 1), value + 1);
     size_t length = 0;
     while (value[length] && !(length > 0 && isblank((unsigned char)value[length - 1]) &&

@@ -48,6 +48,7 @@ Test(settings, faults_name_the_line_and_the_cause) {
         {"out = a\nout = b\n", "line 2: out is set twice"},
         {"out = a\nepochs = -1\n", "whole number"},
         {"out = a\nlr = 1,000\n", "not '1,000'"},
+        {"out = a\nepochs = \"1\", \"2\"\n", "whole number"},
         {"out =\n", "out has no value"},
         {"out = a\n\nepochs 3\n", "line 3: expected"},
         {"epochs = 3\n", "'out' is missing"}};
