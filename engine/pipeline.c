@@ -3,91 +3,76 @@
 #include "engine/arena.h"
 #include "engine/jobs.h"
 
+#include <pthread.h>
+
+typedef struct {
+    pthread_mutex_t lock;
+    bool ended;
+} reader_state;
+
 typedef struct {
     const heed_runtime *runtime;
     const pipeline *stages;
-    size_t slot_count;
-    bool *filled;        /* [slots]; the addresses also stand for the slots in depend clauses */
-    _Atomic bool *ended; /* [readers]; likewise for the readers */
-    shared_failure failure;
-} task_graph;
+    reader_state *readers;
+    _Atomic size_t turn;
+    pthread_mutex_t writing;
+    _Atomic bool stopped; /* by a failure */
+} stream;
 
-/* The thread that submits tasks also runs them, and submits none meanwhile. Three slots a thread
- * keep the others supplied until it is back. */
-size_t pipeline_slot_count(const heed_runtime *runtime) {
-    return 3 * (size_t)team_size(runtime);
-}
-
-static void read_slot(task_graph *graph, size_t reader, size_t slot) {
-    graph->filled[slot] = graph->failure.status == HEED_OK && !graph->ended[reader];
-    if (!graph->filled[slot])
-        return;
-    heed_error error;
-    bool ended = false;
-    const pipeline *stages = graph->stages;
-    heed_status status = cancel_check(graph->runtime, &error);
-    if (status == HEED_OK)
-        status = stages->read(stages->shared, reader, slot, &ended, &error);
-    failure_record(&graph->failure, status, &error);
-    graph->ended[reader] = ended;
-}
-
-static bool has_work(const task_graph *graph, size_t slot) {
-    return graph->filled[slot] && graph->failure.status == HEED_OK;
-}
-
-static void transform_slot(task_graph *graph, size_t slot) {
-    heed_error error;
-    const pipeline *stages = graph->stages;
-    const size_t thread = (size_t)omp_get_thread_num();
-    if (has_work(graph, slot))
-        failure_record(&graph->failure, stages->transform(stages->shared, slot, thread, &error),
-                       &error);
-}
-
-static void write_slot(task_graph *graph, size_t slot) {
-    heed_error error;
-    const pipeline *stages = graph->stages;
-    if (has_work(graph, slot))
-        failure_record(&graph->failure, stages->write(stages->shared, slot, &error), &error);
-}
-
-static void submit(task_graph *graph, size_t reader, size_t slot) {
-    /* libgomp does not throttle blocked tasks, so wait here for the slot's previous round. */
-#pragma omp taskwait depend(in : graph->filled[slot])
-#pragma omp task depend(inout : graph->filled[slot], graph->ended[reader])
-    read_slot(graph, reader, slot);
-#pragma omp task depend(inout : graph->filled[slot])
-    transform_slot(graph, slot);
-#pragma omp task depend(inout : graph->filled[slot], graph->stages)
-    write_slot(graph, slot);
-}
-
-static void submit_all(task_graph *graph) {
-    size_t round = 0;
-    for (bool reading = true; reading && graph->failure.status == HEED_OK;) {
-        reading = false;
-        for (size_t reader = 0; reader < graph->stages->readers; reader++) {
-            if (graph->ended[reader])
-                continue;
-            submit(graph, reader, round++ % graph->slot_count);
-            reading = true;
-        }
+/* Readers take turns. *filled stays false if all have ended. */
+static heed_status read_slot(stream *flow, size_t slot, bool *filled, heed_error *error) {
+    const pipeline *stages = flow->stages;
+    const size_t first = flow->turn++;
+    heed_status status = HEED_OK;
+    *filled = false;
+    for (size_t step = 0; step < stages->readers && !*filled; step++) {
+        const size_t index = (first + step) % stages->readers;
+        reader_state *reader = &flow->readers[index];
+        pthread_mutex_lock(&reader->lock);
+        *filled = !reader->ended;
+        if (*filled)
+            status = stages->read(stages->shared, index, slot, &reader->ended, error);
+        reader->ended |= status != HEED_OK;
+        pthread_mutex_unlock(&reader->lock);
     }
+    return status;
+}
+
+static heed_status write_slot(stream *flow, size_t slot, heed_error *error) {
+    pthread_mutex_lock(&flow->writing);
+    const heed_status status = flow->stages->write(flow->stages->shared, slot, error);
+    pthread_mutex_unlock(&flow->writing);
+    return status;
+}
+
+static heed_status cycle_slot(stream *flow, size_t slot, heed_error *error) {
+    while (!flow->stopped) {
+        bool filled;
+        TRY(cancel_check(flow->runtime, error));
+        TRY(read_slot(flow, slot, &filled, error));
+        if (!filled)
+            break;
+        TRY(flow->stages->transform(flow->stages->shared, slot, error));
+        TRY(write_slot(flow, slot, error));
+    }
+    return HEED_OK;
+}
+
+static heed_status run_slot(void *state, size_t slot, size_t lane, heed_error *error) {
+    (void)lane;
+    stream *flow = state;
+    const heed_status status = cycle_slot(flow, slot, error);
+    if (status != HEED_OK)
+        flow->stopped = true;
+    return status;
 }
 
 heed_status pipeline_run(const heed_runtime *runtime, const pipeline *stages, heed_error *error) {
     SCOPED_ARENA(scratch);
-    task_graph graph = {.runtime = runtime,
-                        .stages = stages,
-                        .slot_count = pipeline_slot_count(runtime),
-                        .failure.error = error};
-    graph.filled = ARENA_NEW(&scratch, bool, graph.slot_count);
-    graph.ended = ARENA_NEW(&scratch, _Atomic bool, stages->readers);
+    stream flow = {runtime, stages, ARENA_NEW(&scratch, reader_state, stages->readers),
+                   .writing = PTHREAD_MUTEX_INITIALIZER};
     TRY(arena_check(&scratch, error));
-
-#pragma omp parallel num_threads(team_size(runtime))
-#pragma omp masked /* libgomp frees only this thread's table of dependencies at the end */
-    submit_all(&graph);
-    return graph.failure.status;
+    for (size_t reader = 0; reader < stages->readers; reader++)
+        flow.readers[reader] = (reader_state){PTHREAD_MUTEX_INITIALIZER};
+    return jobs_run(runtime, (size_t)team_size(runtime), run_slot, &flow, error);
 }

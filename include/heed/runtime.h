@@ -9,7 +9,7 @@
 
 HEED_BEGIN_C
 
-#define HEED_VERSION "0.1.0"
+#define HEED_VERSION "0.2.0"
 
 /* Results agree bit for bit within one instruction set, and to rounding across them. */
 typedef enum { HEED_ISA_BEST = 0, HEED_ISA_BASELINE, HEED_ISA_AVX2, HEED_ISA_AVX512 } heed_isa;

@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-/* A slot closes early once it holds this much, so that huge files cannot swell the ring. */
+/* A slot closes early once it holds this much, so that huge files cannot swell it. */
 enum { MAX_READERS = 8, SLOT_BYTES = 8 << 20 };
 
 /* With this many inputs each, ranks take whole ones. With fewer, such as the one official tar,
@@ -172,11 +172,10 @@ static const float *convolve(const feature_stream *stream, trunk_workspace *work
     return trunk_run(stream->plan->trunk, workspace, count);
 }
 
-static heed_status compute_features(void *state, size_t slot_index, size_t thread,
-                                    heed_error *error) {
+static heed_status compute_features(void *state, size_t slot_index, heed_error *error) {
     feature_stream *stream = state;
     image_slot *slot = &stream->slots[slot_index];
-    trunk_workspace *workspace = &stream->workspaces[thread];
+    trunk_workspace *workspace = &stream->workspaces[slot_index];
     size_t batch = 0;
     for (slot_image *image = slot->images; image < slot->images + slot->count; image++) {
         SCOPED_SPAN(stream->meter.runtime, "decode and resize");
@@ -228,11 +227,10 @@ heed_status stream_features(const stream_plan *plan, const heed_runtime *runtime
                             heed_error *error) {
     feature_stream stream = {.plan = plan};
     SCOPED_ARENA(scratch);
-    const size_t slot_count = pipeline_slot_count(runtime);
+    const size_t slot_count = (size_t)team_size(runtime);
     stream.slots = ARENA_NEW(&scratch, image_slot, slot_count);
     TRY(arena_adopt(&scratch, &stream, close_readers, error));
-    TRY(trunk_workspaces(&scratch, plan->trunk, (size_t)team_size(runtime), &stream.workspaces,
-                         error));
+    TRY(trunk_workspaces(&scratch, plan->trunk, slot_count, &stream.workspaces, error));
     for (size_t slot = 0; slot < slot_count; slot++) {
         TRY(buffer_create(&scratch, &stream.slots[slot].files, error));
         TRY(buffer_create(&scratch, &stream.slots[slot].features, error));

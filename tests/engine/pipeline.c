@@ -2,18 +2,20 @@
 #include "engine/jobs.h"
 #include "tests/support/support.h"
 
+#include <sched.h>
+
 enum { READERS = 3, MAX_SLOTS = 32, NEVER = -1 };
 static const int LENGTHS[READERS] = {40, 1, 300};
 
-/* Each reader counts up; the transform squares; the writer checks the order and adds up. */
+/* Each reader counts up; the transform squares; the writer counts and adds up. */
 typedef struct {
     int read[READERS], written[READERS];
     struct {
         size_t reader;
         int number, square;
     } slots[MAX_SLOTS];
-    _Atomic int in_flight, overruns;
-    int slot_count, disorder, failing;
+    _Atomic int in_flight, overruns, finished;
+    int slot_count, failing;
     long total;
 } counting;
 
@@ -28,8 +30,7 @@ static heed_status read_number(void *state, size_t reader, size_t slot, bool *en
     return HEED_OK;
 }
 
-static heed_status square_number(void *state, size_t slot, size_t thread, heed_error *error) {
-    (void)thread;
+static heed_status square_number(void *state, size_t slot, heed_error *error) {
     counting *run = state;
     const int number = run->slots[slot].number;
     run->slots[slot].square = number * number;
@@ -39,34 +40,53 @@ static heed_status square_number(void *state, size_t slot, size_t thread, heed_e
 static heed_status write_number(void *state, size_t slot, heed_error *error) {
     (void)error;
     counting *run = state;
-    run->disorder += run->slots[slot].number != ++run->written[run->slots[slot].reader];
+    run->written[run->slots[slot].reader]++;
     run->total += run->slots[slot].square;
     run->in_flight--;
+    run->finished++;
     return HEED_OK;
 }
 
 static heed_status count(counting *run, int threads) {
     const heed_runtime runtime = {.threads = threads};
     const pipeline stages = {READERS, run, read_number, square_number, write_number};
-    run->slot_count = (int)pipeline_slot_count(&runtime);
+    run->slot_count = threads;
     return pipeline_run(&runtime, &stages, &test_error);
 }
 
-Test(pipeline, everything_passes_once_in_order_through_a_bounded_ring) {
+Test(pipeline, everything_passes_once_through_a_slot_for_each_thread) {
     long expected = 0;
     for (size_t reader = 0; reader < READERS; reader++)
         expected += (long)LENGTHS[reader] * (LENGTHS[reader] + 1) * (2 * LENGTHS[reader] + 1) / 6;
     for (int threads = 1; threads <= 7; threads++) {
         counting run = {.failing = NEVER};
         ASSERT_OK(count(&run, threads));
-        cr_assert(run.total == expected && run.disorder == 0 && run.overruns == 0);
+        cr_assert(run.total == expected && run.overruns == 0);
+        cr_assert_arr_eq(run.written, LENGTHS, sizeof LENGTHS);
     }
 }
 
 Test(pipeline, a_failure_stops_the_stream_and_is_returned) {
     counting run = {.failing = 100};
     ASSERT_FAILS(count(&run, 4), HEED_BAD_INPUT, "unlucky 100");
-    cr_assert(run.written[2] < 100 && run.read[2] <= 100 + run.slot_count);
+    run = (counting){.failing = 100};
+    ASSERT_FAILS(count(&run, 1), HEED_BAD_INPUT, "unlucky 100");
+    cr_assert(run.written[2] == 99 && run.read[2] == 100);
+}
+
+/* One slot's transform ends only after all the others have been written. */
+static heed_status wait_for_the_rest(void *state, size_t slot, heed_error *error) {
+    counting *run = state;
+    while (run->slots[slot].reader == 1 && run->finished < LENGTHS[0] + LENGTHS[2])
+        sched_yield();
+    return square_number(state, slot, error);
+}
+
+Test(pipeline, a_slow_slot_holds_up_no_other, .timeout = 60) {
+    counting run = {.failing = NEVER, .slot_count = 2};
+    const pipeline stages = {READERS, &run, read_number, wait_for_the_rest, write_number};
+    ASSERT_OK(pipeline_run(&(heed_runtime){.threads = 2}, &stages, &test_error));
+    cr_assert_arr_eq(run.written, LENGTHS, sizeof LENGTHS);
 }
 
 enum { JOBS = 50, ITERATIONS = 300 };
