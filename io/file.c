@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <langinfo.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/file.h>
@@ -73,7 +74,9 @@ heed_status make_folders(const char *path, heed_error *error) {
         if (mkdir(partial.text, 0777) != 0 && errno != EEXIST)
             return FAIL_ERRNO(error, partial.text, "make the folder");
     }
-    return HEED_OK;
+    return path_is_folder(path)
+               ? HEED_OK
+               : FAIL(error, HEED_BAD_INPUT, "%s: is a file, where a folder is needed", path);
 }
 
 static void close_descriptor(void *descriptor) {
@@ -154,6 +157,16 @@ heed_status file_read(const char *path, size_t limit, buffer *bytes, heed_error 
     return FAIL(error, HEED_BAD_INPUT, "%s: larger than the limit of %zu MiB", path, limit >> 20);
 }
 
+/* Numbers go through strtod and printf, and a decimal comma would split the cells of a table. */
+static heed_status check_locale(const char *path, heed_error *error) {
+    if (strcmp(nl_langinfo(RADIXCHAR), ".") != 0)
+        return FAIL(error, HEED_BAD_ARGUMENT,
+                    "%s: the program's locale has '%s' for a decimal point; call "
+                    "setlocale(LC_NUMERIC, \"C\") before heed",
+                    path, nl_langinfo(RADIXCHAR));
+    return HEED_OK;
+}
+
 /* Text pasted from a page or a spreadsheet brings no-break spaces, which look like plain ones. */
 static void flatten_spaces(char *text) {
     char *out = text;
@@ -170,6 +183,7 @@ static void flatten_spaces(char *text) {
 heed_status file_read_text(arena *owner, const char *path, char **text, heed_error *error) {
     static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
     buffer *bytes;
+    TRY(check_locale(path, error));
     TRY(buffer_create(owner, &bytes, error));
     TRY(file_read(path, 64 << 20, bytes, error));
     *text = bytes->data;
@@ -204,6 +218,7 @@ static bool is_contested(int descriptor, const char *draft) {
 heed_status output_open(arena *owner, const char *path, output_file **output, heed_error *error) {
     output_file *file = *output = ARENA_NEW(owner, output_file, 1);
     TRY(arena_adopt(owner, file, discard_draft, error));
+    TRY(check_locale(path, error));
     TRY(make_folders(path_parent(path).text, error));
     file->path = path_format("%s", path);
     file->draft = draft_of(path);
