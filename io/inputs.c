@@ -41,14 +41,14 @@ heed_status inputs_check(const char *const *given, size_t count, heed_error *err
 
 /* Inputs are known by size and time, since reading them to compare would take minutes. The sum of
  * their stamps does not depend on their order, or on where they now lie. */
-heed_status inputs_resolve(arena *owner, const char *const *given, size_t count, input_list *inputs,
-                           heed_error *error) {
+heed_status inputs_resolve(arena *owner, const char *const *given, size_t count, const char *output,
+                           input_list *inputs, heed_error *error) {
     size_t bytes = 0;
     uint64_t stamp = 0;
     TRY(list_paths(owner, given, count, inputs, error));
     for (size_t i = 0; i < inputs->count; i++) {
         input_summary summary;
-        TRY(input_summarise(inputs->paths[i], &summary, error));
+        TRY(input_summarise(inputs->paths[i], output, &summary, error));
         inputs->piped |= path_is_pipe(inputs->paths[i]);
         bytes += summary.bytes;
         stamp += summary.stamp;

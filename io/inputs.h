@@ -19,8 +19,9 @@ heed_status inputs_expand(arena *owner, const char *given, buffer *paths, heed_e
 /* Fails if an input is missing. It looks into no folder. */
 heed_status inputs_check(const char *const *given, size_t count, heed_error *error);
 
-heed_status inputs_resolve(arena *owner, const char *const *given, size_t count, input_list *inputs,
-                           heed_error *error);
+/* The folder `output` does not count as a part of an input that holds it. */
+heed_status inputs_resolve(arena *owner, const char *const *given, size_t count, const char *output,
+                           input_list *inputs, heed_error *error);
 
 /* For a finished `output` with the same description: fails if that does not show it to be current,
  * because a pipe may bring anything. */

@@ -49,17 +49,29 @@ heed_status walk_next(FTS *walk, FTSENT **file, heed_error *error) {
     return HEED_OK;
 }
 
-heed_status input_summarise(const char *path, input_summary *summary, heed_error *error) {
+static bool lies_within(const FTSENT *file, const struct stat *folder) {
+    for (; file->fts_level > FTS_ROOTLEVEL; file = file->fts_parent)
+        if (file->fts_statp->st_dev == folder->st_dev && file->fts_statp->st_ino == folder->st_ino)
+            return true;
+    return false;
+}
+
+heed_status input_summarise(const char *path, const char *output, input_summary *summary,
+                            heed_error *error) {
     SCOPED_ARENA(scratch);
     FTS *walk;
     *summary = (input_summary){0};
     if (path_is_pipe(path))
         return HEED_OK;
+    struct stat left_out;
+    const bool has_output = output && stat(output, &left_out) == 0;
     TRY(walk_open(&scratch, path, &walk, error));
     for (FTSENT *file;;) {
         TRY(walk_next(walk, &file, error));
         if (!file)
             return HEED_OK;
+        if (has_output && lies_within(file, &left_out))
+            continue;
         const struct stat *status = file->fts_statp;
         const int64_t facts[] = {status->st_size, status->st_mtim.tv_sec, status->st_mtim.tv_nsec};
         const char *within = file->fts_path + strlen(path);

@@ -25,6 +25,8 @@ typedef struct {
 } input_summary;
 
 /* Looks an input over without reading it. A pipe gives zeros. */
-heed_status input_summarise(const char *path, input_summary *summary, heed_error *error);
+/* Leaves out the folder `output`, which may lie within the input. It may be NULL. */
+heed_status input_summarise(const char *path, const char *output, input_summary *summary,
+                            heed_error *error);
 
 #endif

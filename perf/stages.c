@@ -133,7 +133,7 @@ static heed_status measure_cache_stages(bench *suite, heed_error *error) {
 
 heed_status measure_stages(bench *suite, heed_error *error) {
     input_summary tar;
-    TRY(input_summarise("480.tar", &tar, error));
+    TRY(input_summarise("480.tar", NULL, &tar, error));
     TRY(bench_run(suite,
                   (bench_case){"stage", "read a tar", run_read, "480.tar", 480, "images", 0,
                                2 * (double)tar.bytes},

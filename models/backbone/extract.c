@@ -68,7 +68,8 @@ heed_status extract_into(output_folder *folder, const heed_extract_options *opti
                         .resize = options->resize};
     product cache = {.record = CACHE_RECORD, .files = {CACHE_INDEX, CACHE_FEATURES, CACHE_SKIPPED}};
     json_t *done;
-    TRY(inputs_resolve(&scratch, options->inputs, options->input_count, &plan.inputs, error));
+    TRY(inputs_resolve(&scratch, options->inputs, options->input_count, folder->path, &plan.inputs,
+                       error));
     TRY(write_recipe(&scratch, options, &plan, &cache.recipe, error));
     TRY(product_claim(&scratch, folder, &cache, &done, error));
     if (done) {

@@ -110,6 +110,13 @@ Test(study, reads_a_pipe_at_any_intensity_and_its_gain_keeps_to_its_model) {
                     "was trained at the last place, not at stage3");
 }
 
+Test(study, a_cache_within_its_input_stays_current) {
+    make_study("");
+    shell_ok("cd train; heed extract . --model resnet18 --out cache");
+    const shell_result again = shell("cd train; heed extract . --model resnet18 --out cache");
+    cr_assert(again.status == 0 && !*again.err, "%s", again.err);
+}
+
 Test(study, hostile_set_names_stay_text_and_stay_inside) {
     toy_cache("train");
     toy_cache("val");

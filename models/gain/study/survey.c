@@ -9,7 +9,7 @@ enum { COUNTED_BYTES = 1 << 30 };
 
 static heed_status read_data(arena *owner, const heed_extract_options *data, input_list *inputs,
                              sample_rules *rules, heed_error *error) {
-    TRY(inputs_resolve(owner, data->inputs, data->input_count, inputs, error));
+    TRY(inputs_resolve(owner, data->inputs, data->input_count, data->out, inputs, error));
     if (inputs->piped)
         return FAIL(error, HEED_BAD_ARGUMENT,
                     "a dry run cannot measure a pipe, which can be read only once");
