@@ -12,7 +12,7 @@ size_t shape_count(array_shape shape) {
     return count;
 }
 
-static array_shape squeeze(array_shape shape) {
+array_shape shape_squeeze(array_shape shape) {
     array_shape squeezed = {0};
     for (size_t axis = 0; axis < shape.rank; axis++)
         if (shape.sizes[axis] != 1)
@@ -21,8 +21,8 @@ static array_shape squeeze(array_shape shape) {
 }
 
 bool shapes_agree(array_shape a, array_shape b) {
-    a = squeeze(a);
-    b = squeeze(b);
+    a = shape_squeeze(a);
+    b = shape_squeeze(b);
     return a.rank == b.rank && memcmp(a.sizes, b.sizes, sizeof a.sizes) == 0;
 }
 

@@ -21,6 +21,9 @@ typedef struct {
 /* The number of elements, or SIZE_MAX if that overflows. */
 size_t shape_count(array_shape shape);
 
+/* Without its axes of size 1. */
+array_shape shape_squeeze(array_shape shape);
+
 /* Whether the shapes are equal, once axes of size 1 are dropped. */
 bool shapes_agree(array_shape a, array_shape b);
 

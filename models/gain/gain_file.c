@@ -143,10 +143,8 @@ heed_status gain_read_stored(arena *owner, const char *path, array_shape *shape,
     SCOPED_ARENA(scratch);
     npy_array array;
     TRY(npy_open(&scratch, path, &array, error));
-    size_t sizes[MAX_RANK] = {0}, rank = 0;
-    for (size_t axis = 0; axis < array.shape.rank; axis++)
-        if (array.shape.sizes[axis] != 1)
-            sizes[rank++] = array.shape.sizes[axis];
+    const array_shape stored = shape_squeeze(array.shape);
+    const size_t *sizes = stored.sizes, rank = stored.rank;
     *shape =
         rank == 1 ? SHAPE(1, 1, sizes[0]) : SHAPE(sizes[0], sizes[1], rank == 2 ? 1 : sizes[2]);
     if (rank > 3 || shape_count(*shape) == 0)
