@@ -83,5 +83,6 @@ void desk_close(ticket_desk *desk) {
     if (!rank_leads(desk->meter->runtime))
         ask((request){HAS_FINISHED, desk->meter->unrelayed});
     desk->meter->relay = NULL;
+    desk->meter->unrelayed = (progress_step){0};
     await_clerk(desk);
 }

@@ -123,7 +123,9 @@ heed_status file_map(arena *owner, const char *path, byte_span *bytes, heed_erro
     struct stat status;
     TRY(file_open(&scratch, path, O_RDONLY | O_NONBLOCK, &descriptor, error));
     if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
-        return FAIL(error, HEED_BAD_INPUT, "%s: not a regular file", path);
+        return FAIL(error, HEED_BAD_INPUT, "%s: %s", path,
+                    path_is_folder(path) ? "is a folder, where a file is needed"
+                                         : "not a regular file");
     if (status.st_size == 0)
         return FAIL(error, HEED_BAD_INPUT, "%s: the file is empty", path);
 

@@ -116,7 +116,8 @@ typedef struct {
 } heed_evaluate_options;
 
 /* Scores every set of the run, with any baselines, and writes results.csv (a row for each set) and
- * class-results.csv (one for each set and class). Earlier tables for other gains move aside. */
+ * class-results.csv (one for each set and class). Earlier tables for other gains move aside. After
+ * an interruption, the gains that had been scored are not scored again. */
 heed_status heed_evaluate(const heed_evaluate_options *options, const heed_runtime *runtime,
                           heed_error *error);
 

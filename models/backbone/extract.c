@@ -59,9 +59,6 @@ heed_status extract_into(output_folder *folder, const heed_extract_options *opti
                          bool *was_current, heed_error *error) {
     SCOPED_ARENA(scratch);
     label_table labels;
-    if (options->input_count == 0)
-        return FAIL(error, HEED_BAD_ARGUMENT, "no inputs were given");
-    TRY(resize_check(options->resize, error));
     if (options->labels)
         TRY(labels_read(&scratch, options->labels, &labels, error));
     stream_plan plan = {.rules = {options->labels ? &labels : NULL, options->match},
@@ -90,6 +87,11 @@ heed_status heed_extract(const heed_extract_options *options, heed_cache_summary
     SCOPED_ARENA(scratch);
     network_place place;
     /* These fail before any folder is made. */
+    if (options->input_count == 0)
+        return FAIL(error, HEED_BAD_ARGUMENT, "no inputs were given");
+    if (options->labels && !path_exists(options->labels))
+        return FAIL_ERRNO(error, options->labels, "open");
+    TRY(resize_check(options->resize, error));
     TRY(weights_find_place(options->model, options->place, &place, error));
     TRY(inputs_check(options->inputs, options->input_count, error));
     output_folder folder;

@@ -12,6 +12,7 @@
 #include <math.h>
 #include <string.h>
 
+#define CHECKPOINT "records/design.similarity"
 #define CLASSES_FILE "classes.csv"
 #define SIMILARITY_FILE "similarity.npy"
 
@@ -47,8 +48,8 @@ static heed_status find_classes(designer *work, heed_error *error) {
                : check_pool_size(work->pool.count, work->train.path, work->val.path, error);
 }
 
-static heed_status measure_classes(designer *work, similarity_matrix *similarity,
-                                   heed_error *error) {
+static heed_status measure_classes(designer *work, const char *folder,
+                                   similarity_matrix *similarity, heed_error *error) {
     TRY(report_overlap(&work->train, &work->val, work->runtime, error));
     SCOPED_ARENA(scratch);
     weights_file weights;
@@ -56,8 +57,10 @@ static heed_status measure_classes(designer *work, similarity_matrix *similarity
     TRY(weights_open_for(&scratch, &work->train, work->options->model, work->runtime, &weights,
                          error));
     TRY(head_load(&scratch, &weights, HEAD_FORWARD_ONLY, work->runtime, &head, error));
-    TRY(score_views(&head, &work->val, &(network_view){0}, 1, work->runtime, &work->base, error));
-    TRY(measure_similarity(&head, &work->train, work->present, work->runtime, similarity, error));
+    const scoring_order base = {&(network_view){0}, 1, &work->base};
+    TRY(score_views(&head, &work->val, base, work->runtime, error));
+    TRY(measure_similarity(&head, &work->train, work->present, path_join(folder, CHECKPOINT).text,
+                           similarity, error));
     work->pool.similarity = similarity;
     for (size_t i = 0; i < work->pool.count; i++) {
         const size_t label = work->pool.labels[i];
@@ -179,7 +182,7 @@ static heed_status make_design(arena *owner, designer *work, const char *folder,
                                heed_error *error) {
     similarity_matrix *similarity = ARENA_NEW(owner, similarity_matrix, 1);
     TRY(arena_check(owner, error));
-    TRY(measure_classes(work, similarity, error));
+    TRY(measure_classes(work, folder, similarity, error));
     if (work->sets.count == 0) {
         TRY(check_variety(work, error));
         TRY((work->options->kind == HEED_COVARYING ? search_covarying_sets : search_sets)(
@@ -236,6 +239,8 @@ heed_status design_into(output_folder *run, const heed_design_options *options,
         TRY(make_design(&scratch, &work, run->path, &result, error));
         TRY(product_finish(run, &design, result, error));
     }
+    if (run->policy != FOLDER_PREVIEW)
+        file_remove(path_join(run->path, CHECKPOINT).text);
     find_ranges(result, ranges);
     if (!*was_current)
         report_loose_holds(run->runtime, ranges);

@@ -30,6 +30,7 @@ typedef struct {
     set_scores *scores; /* (sets) */
     pending_scores *pending;
     network_view *pending_views;
+    class_scores *fresh; /* of those that are pending */
     size_t pending_count;
     pending_work *left;
 } evaluator;
@@ -43,9 +44,11 @@ static void read_scores(const json_t *result, class_scores *scores) {
     }
 }
 
-static heed_status save_scores(const evaluator *work, const pending_scores *item,
-                               heed_error *error) {
+static heed_status save_scores(void *state, size_t index, heed_error *error) {
     SCOPED_ARENA(scratch);
+    const evaluator *work = state;
+    const pending_scores *item = &work->pending[index];
+    *item->scores = work->fresh[index];
     json_t *result;
     TRY(document_pack(&scratch, &result, error, "{s:[], s:[], s:[]}", TALLY_NAMES[TOP_1],
                       TALLY_NAMES[TOP_5], TALLY_NAMES[SET_CHOSEN]));
@@ -119,17 +122,13 @@ static heed_status score_pending(evaluator *work, heed_error *error) {
 
     weights_file weights;
     network_head head;
-    class_scores *scores = ARENA_NEW(&scratch, class_scores, work->pending_count);
-    TRY(arena_check(&scratch, error));
+    work->fresh = ARENA_NEW(work->memory, class_scores, work->pending_count);
+    TRY(arena_check(work->memory, error));
     TRY(weights_open_for(&scratch, &work->val, work->options->model, runtime, &weights, error));
     TRY(head_load(&scratch, &weights, HEAD_FORWARD_ONLY, runtime, &head, error));
-    TRY(score_views(&head, &work->val, work->pending_views, work->pending_count, runtime, scores,
-                    error));
-    for (size_t i = 0; i < work->pending_count; i++) {
-        *work->pending[i].scores = scores[i];
-        TRY(save_scores(work, &work->pending[i], error));
-    }
-    return HEED_OK;
+    const scoring_order order = {work->pending_views, work->pending_count, work->fresh, save_scores,
+                                 work};
+    return score_views(&head, &work->val, order, runtime, error);
 }
 
 static heed_status checksum_networks(const trained_run *trained, uint64_t *sum, heed_error *error) {

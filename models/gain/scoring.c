@@ -5,17 +5,19 @@
 #include "models/assist.h"
 #include "models/gain/shared_head.h"
 
+#include <math.h>
 #include <string.h>
+
+enum { SECONDS_A_ROUND = 30 };
 
 typedef struct {
     const network_head *head;
     const feature_cache *cache;
-    const network_view *views;
-    size_t view_count;
+    scoring_order order;
     size_t *gain_start; /* gain g is that of views gain_start[g … g + 1) */
     size_t gain_count, batch_size;
+    size_t round_start, round_end; /* the gains that are being scored */
     head_pass *passes;
-    class_scores *scores;
     progress_meter meter;
 } scorer;
 
@@ -50,24 +52,30 @@ static void score_examples(scorer *work, head_pass *pass, size_t first, size_t c
     sparse_vector features[HEAD_BATCH];
     for (size_t i = 0; i < count; i++)
         features[i] = cache_features(cache, first + i);
-    head_forward(work->head, pass,
-                 (head_batch){features,
-                              count,
-                              {work->views[start[0]].gain, work->views[start[gains - 1]].gain},
-                              gains == 2});
+    head_forward(
+        work->head, pass,
+        (head_batch){features,
+                     count,
+                     {work->order.views[start[0]].gain, work->order.views[start[gains - 1]].gain},
+                     gains == 2});
     for (size_t row = 0; row < count * gains; row++)
         for (size_t view = start[row % gains]; view < start[row % gains + 1]; view++)
-            judge(pass->logits[row], &work->views[view], cache->entries[first + row / gains].label,
-                  &work->scores[view]);
+            judge(pass->logits[row], &work->order.views[view],
+                  cache->entries[first + row / gains].label, &work->order.scores[view]);
     progress_add(&work->meter, count * gains, (double)(count * gains));
 }
 
-/* A job is a batch and a pair of gains. Jobs go through all the gains for one batch before the
- * next, so the cache is read once. */
+static size_t pairs_in_round(const scorer *work) {
+    return divide_up(work->round_end - work->round_start, 2);
+}
+
+/* A job is a batch and a pair of gains. Jobs go through the round's gains for one batch before the
+ * next, so a round reads the cache once. */
 static heed_status score_batch(void *state, size_t job, size_t lane, heed_error *error) {
     scorer *work = state;
-    const size_t pairs = divide_up(work->gain_count, 2), first = job / pairs * work->batch_size;
-    const size_t gain = job % pairs * 2, gains = min_size(2, work->gain_count - gain);
+    const size_t pairs = pairs_in_round(work), first = job / pairs * work->batch_size;
+    const size_t gain = work->round_start + job % pairs * 2;
+    const size_t gains = min_size(2, work->round_end - gain);
     const size_t end = min_size(first + work->batch_size, work->cache->summary.images);
     TRY(cache_verify(work->cache, first, end, error));
     const size_t step = divide_up(end - first, gains);
@@ -79,12 +87,12 @@ static heed_status score_batch(void *state, size_t job, size_t lane, heed_error 
 /* Neighbouring views with the same gain still have the same one afterwards. */
 static heed_status pass_views(arena *owner, const heed_runtime *runtime, scorer *work,
                               heed_error *error) {
-    RANKS_PASS(runtime, work->view_count);
-    network_view *views = ARENA_NEW(owner, network_view, work->view_count);
-    work->gain_start = ARENA_NEW(owner, size_t, work->view_count + 1);
+    RANKS_PASS(runtime, work->order.count);
+    network_view *views = ARENA_NEW(owner, network_view, work->order.count);
+    work->gain_start = ARENA_NEW(owner, size_t, work->order.count + 1);
     TRY(arena_check(owner, error));
-    for (size_t i = 0; i < work->view_count; i++) {
-        views[i] = rank_leads(runtime) ? work->views[i] : views[i];
+    for (size_t i = 0; i < work->order.count; i++) {
+        views[i] = rank_leads(runtime) ? work->order.views[i] : views[i];
         bool same_gain = i > 0 && views[i].gain == views[i - 1].gain;
         RANKS_PASS(runtime, same_gain);
         RANKS_PASS(runtime, views[i].offset);
@@ -98,7 +106,34 @@ static heed_status pass_views(arena *owner, const heed_runtime *runtime, scorer 
         work->gain_count += !same_gain;
         work->gain_start[work->gain_count] = i + 1;
     }
-    work->views = views;
+    work->order.views = views;
+    return HEED_OK;
+}
+
+static heed_status score_round(scorer *work, heed_error *error) {
+    const size_t batches = divide_up(work->cache->summary.images, work->batch_size);
+    const size_t first = work->gain_start[work->round_start],
+                 end = work->gain_start[work->round_end];
+    TRY(jobs_share(&work->meter, pairs_in_round(work) * batches, score_batch, work, error));
+    TRY(ranks_sum(work->meter.runtime, (uint32_t *)(work->order.scores + first),
+                  (end - first) * sizeof(class_scores) / sizeof(uint32_t), error));
+    for (size_t view = first; work->order.keep && view < end; view++)
+        TRY(work->order.keep(work->order.state, view, error));
+    return HEED_OK;
+}
+
+/* An interruption loses a round. The first is one pair of gains, and its time sizes the next. The
+ * scores are counts, so they do not depend on where rounds end. */
+static heed_status score_in_rounds(scorer *work, heed_error *error) {
+    for (size_t pairs = 1; work->round_end < work->gain_count;) {
+        RANKS_PASS(work->meter.runtime, pairs);
+        work->round_start = work->round_end;
+        work->round_end = min_size(work->round_start + 2 * pairs, work->gain_count);
+        const double start = omp_get_wtime();
+        TRY(score_round(work, error));
+        const double affordable = SECONDS_A_ROUND * (double)pairs / (omp_get_wtime() - start);
+        pairs = (size_t)fmax(1, fmin(affordable, (double)work->gain_count));
+    }
     return HEED_OK;
 }
 
@@ -107,7 +142,7 @@ static heed_status take_share(scorer work, const heed_runtime *runtime, heed_err
     TRY(pass_head(&scratch, runtime, &work.cache, &work.head, error));
     TRY(pass_views(&scratch, runtime, &work, error));
     if (!rank_leads(runtime))
-        work.scores = ARENA_NEW(&scratch, class_scores, work.view_count);
+        work.order.scores = ARENA_NEW(&scratch, class_scores, work.order.count);
     const size_t images = work.cache->summary.images;
     /* Even batches: a short last one would cost a whole pass over the weights for little. */
     work.batch_size = divide_up(images, divide_up(images, HEAD_BATCH));
@@ -115,20 +150,17 @@ static heed_status take_share(scorer work, const heed_runtime *runtime, heed_err
     TRY(head_passes(&scratch, work.head, lane_count(runtime, jobs), &work.passes, error));
     work.meter =
         progress_start(runtime, "evaluate", "examples", (double)(work.gain_count * images));
-    TRY(jobs_share(&work.meter, jobs, score_batch, &work, error));
-    TRY(ranks_sum(runtime, (uint32_t *)work.scores,
-                  work.view_count * sizeof(class_scores) / sizeof(uint32_t), error));
+    TRY(score_in_rounds(&work, error));
     progress_finish(&work.meter);
     ranks_dismiss(runtime);
     return HEED_OK;
 }
 
-heed_status score_views(const network_head *head, const feature_cache *cache,
-                        const network_view *views, size_t count, const heed_runtime *runtime,
-                        class_scores *scores, heed_error *error) {
-    memset(scores, 0, count * sizeof *scores);
+heed_status score_views(const network_head *head, const feature_cache *cache, scoring_order order,
+                        const heed_runtime *runtime, heed_error *error) {
+    memset(order.scores, 0, order.count * sizeof *order.scores);
     ranks_summon(runtime, SHARE_SCORING);
-    return take_share((scorer){head, cache, views, count, .scores = scores}, runtime, error);
+    return take_share((scorer){head, cache, order}, runtime, error);
 }
 
 heed_status assist_scoring(const heed_runtime *runtime, heed_error *error) {

@@ -18,10 +18,18 @@ typedef struct {
     float offset;      /* on the set's logits */
 } network_view;
 
-/* Verifies the cache, and scores all of it under each view. Neighbouring views with the same gain
- * share a pass through the head. */
-heed_status score_views(const network_head *head, const feature_cache *cache,
-                        const network_view *views, size_t count, const heed_runtime *runtime,
-                        class_scores *scores, heed_error *error);
+/* Neighbouring views with the same gain share a pass through the head. */
+typedef struct {
+    const network_view *views; /* (count) */
+    size_t count;
+    class_scores *scores; /* (count), to fill */
+    /* If set, the lead calls it for each view, in order, soon after its scores are complete. */
+    heed_status (*keep)(void *state, size_t view, heed_error *error);
+    void *state;
+} scoring_order;
+
+/* Verifies the cache, and scores all of it under each view. */
+heed_status score_views(const network_head *head, const feature_cache *cache, scoring_order order,
+                        const heed_runtime *runtime, heed_error *error);
 
 #endif

@@ -3,8 +3,11 @@
 #include "engine/jobs.h"
 #include "engine/numbers.h"
 #include "engine/progress.h"
+#include "io/checksum.h"
+#include "io/journal.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A job is a run of whole classes. Small ones go together, so that they fill batches. */
 enum { EXAMPLES_PER_JOB = 2 * HEAD_BATCH };
@@ -17,8 +20,38 @@ typedef struct {
     head_pass *passes;
     size_t width;
     double *sums; /* (classes, width): of representations; a sum points the way its mean does */
+    journal finished;
     progress_meter meter;
 } representer;
+
+/* A class's sum depends on no other class, and so not on which of them a run had left to do. */
+static uint64_t key_of(const representer *work, size_t label) {
+    const file_path source =
+        path_format("%s %s", work->cache->checksum, work->head->kernels.vector->name);
+    return checksum(source.text, strlen(source.text), label);
+}
+
+static heed_status keep_class(representer *work, size_t label, heed_error *error) {
+    const byte_span sum = {(const uint8_t *)(work->sums + label * work->width),
+                           work->width * sizeof *work->sums};
+    return journal_append(&work->finished, key_of(work, label), sum, &(journal_piece){0}, error);
+}
+
+static heed_status recall_classes(representer *work, const bool *wanted, bool *left,
+                                  heed_error *error) {
+    SCOPED_BUFFER(sum);
+    for (size_t label = 0; label < HEED_CLASS_COUNT; label++) {
+        const journal_piece *piece =
+            wanted[label] ? journal_recall(&work->finished, key_of(work, label)) : NULL;
+        const bool kept = piece && piece->size == work->width * sizeof *work->sums;
+        left[label] = wanted[label] && !kept;
+        if (kept) {
+            TRY(journal_read(&work->finished, piece, &sum, error));
+            memcpy(work->sums + label * work->width, sum.data, sum.size);
+        }
+    }
+    return HEED_OK;
+}
 
 static size_t plan_jobs(representer *work, const bool *wanted) {
     const size_t *class_start = work->cache->class_start;
@@ -52,6 +85,11 @@ static heed_status represent(void *state, size_t job, size_t lane, heed_error *e
         }
         head_forward(work->head, pass, (head_batch){features, count});
         head_add_representations(work->head, pass, sums);
+        for (size_t row = 0; row < count; row++) {
+            const size_t label = work->cache->entries[batch[row]].label;
+            if (batch[row] + 1 == work->cache->class_start[label + 1])
+                TRY(keep_class(work, label, error));
+        }
         progress_add(&work->meter, count, (double)count);
     }
     return HEED_OK;
@@ -81,14 +119,18 @@ static void fill_cosines(const representer *work, const bool *wanted, int thread
 }
 
 heed_status measure_similarity(const network_head *head, const feature_cache *cache,
-                               const bool wanted[HEED_CLASS_COUNT], const heed_runtime *runtime,
+                               const bool wanted[HEED_CLASS_COUNT], const char *checkpoint,
                                similarity_matrix *similarity, heed_error *error) {
     SCOPED_ARENA(scratch);
+    const heed_runtime *runtime = head->runtime;
     representer work = {.head = head, .cache = cache, .width = head_representation_size(head)};
     work.examples = ARENA_NEW(&scratch, uint32_t, cache->summary.images);
     work.sums = arena_allocate(&scratch, HEED_CLASS_COUNT, work.width * sizeof *work.sums);
     TRY(arena_check(&scratch, error));
-    const size_t jobs = plan_jobs(&work, wanted);
+    bool left[HEED_CLASS_COUNT];
+    TRY(journal_open(&scratch, checkpoint, &work.finished, error));
+    TRY(recall_classes(&work, wanted, left, error));
+    const size_t jobs = plan_jobs(&work, left);
     TRY(head_passes(&scratch, head, lane_count(runtime, jobs), &work.passes, error));
     work.meter = progress_start(runtime, "similarity", "examples", (double)work.job_start[jobs]);
     TRY(jobs_run(runtime, jobs, represent, &work, error));

@@ -10,6 +10,8 @@
 #include <math.h>
 #include <string.h>
 
+#define SIMILARITY_CHECKPOINT RECORDS_FOLDER "/train.similarity"
+
 typedef struct {
     output_folder *run;
     const heed_train_options *options;
@@ -97,7 +99,9 @@ static heed_status find_similarity(training_list *work, const network_head *head
     TRY(design_similarity(design ? design : work->run->path, &work->cache, design != NULL,
                           similarity, &found, error));
     if (!found && work->left->count[HEED_ATTENDED] > 0)
-        TRY(measure_similarity(head, &work->cache, wanted, work->run->runtime, similarity, error));
+        TRY(measure_similarity(head, &work->cache, wanted,
+                               path_join(work->run->path, SIMILARITY_CHECKPOINT).text, similarity,
+                               error));
     for (pending_fit *fit = work->pending; fit < end; fit++)
         if (fit->network == HEED_ATTENDED)
             fit->similarity = set_similarity(&fit->set, similarity);
@@ -109,6 +113,8 @@ static heed_status train_pending(training_list *work, heed_error *error) {
     const heed_runtime *runtime = work->run->runtime;
     weights_file weights;
     network_head head;
+    if (!work->relatives->design) /* which has looked for overlap itself */
+        TRY(remember_images(work->run, &work->cache, error));
     TRY(weights_open_for(&scratch, &work->cache, work->options->model, runtime, &weights, error));
     TRY(head_load(&scratch, &weights, HEAD_TRAINABLE, runtime, &head, error));
     TRY(find_similarity(work, &head, error));
@@ -122,11 +128,12 @@ heed_status train_into(output_folder *run, const heed_train_options *options,
     *pending = (pending_work){0};
     TRY(cache_open(&scratch, options->train, &work.cache, error));
     TRY(find_pending(&scratch, &work, error));
-    if (work.pending_count == 0 || run->policy == FOLDER_PREVIEW)
+    if (run->policy == FOLDER_PREVIEW)
         return HEED_OK;
-    if (!relatives->design) /* which has looked for overlap itself */
-        TRY(remember_images(run, &work.cache, error));
-    return train_pending(&work, error);
+    if (work.pending_count > 0)
+        TRY(train_pending(&work, error));
+    file_remove(path_join(run->path, SIMILARITY_CHECKPOINT).text);
+    return HEED_OK;
 }
 
 heed_status heed_train(const heed_train_options *options, const heed_runtime *runtime,

@@ -215,3 +215,59 @@ Test(design, measures_classes_as_pytorch_does) {
     make_cache("few", random_floats(TOY_FEATURES, 0.1, 1), (float[]){(float)toy_label(0)}, 1);
     expect_failure("heed design --train train --val few --out other", "share 1 classes, too few");
 }
+
+typedef struct {
+    int checks_left;
+    size_t evaluated, represented; /* examples, in the latest call that finished its stage */
+} interrupter;
+
+static bool count_down(void *state) {
+    return ((interrupter *)state)->checks_left-- == 0;
+}
+
+static void note_work(const heed_progress *progress, void *state) {
+    interrupter *seen = state;
+    if (progress->finished && strcmp(progress->stage, "evaluate") == 0)
+        seen->evaluated = progress->done;
+    if (progress->finished && strcmp(progress->stage, "similarity") == 0)
+        seen->represented = progress->done;
+}
+
+/* Each class is a job of its own, and so is each pair of gains; a job begins with a check. */
+Test(gain, similarity_and_scores_resume_where_they_stopped) {
+    enum { CLASS_SIZE = 260, VAL_SIZE = 6 };
+    float *labels = NEW(float, 2 * CLASS_SIZE);
+    for (size_t i = 0; i < 2 * CLASS_SIZE; i++)
+        labels[i] = (float)(i % 2);
+    const char *train = make_cache("train", random_floats(2 * CLASS_SIZE * TOY_FEATURES, 0.02, 1),
+                                   labels, 2 * CLASS_SIZE);
+    const char *val =
+        make_cache("val", random_floats(VAL_SIZE * TOY_FEATURES, 0.1, 2), labels, VAL_SIZE);
+    const char *sets =
+        scratch_file("sets.csv", "set,classes\na,tench\nb,goldfish\nc,tench goldfish\n");
+    shell_ok("heed design --train train --val val --sets sets.csv --out whole");
+
+    interrupter seen = {2};
+    const heed_runtime runtime = {1, .on_progress = note_work, .user = &seen,
+                                  .should_cancel = count_down};
+    const heed_design_options design = {train, val, scratch("resumed"), &sets, 1};
+    heed_group_range ranges[HEED_GROUP_COUNT];
+    ASSERT_FAILS(heed_design(&design, ranges, &runtime, &test_error), HEED_CANCELLED, "stopped");
+    ASSERT_OK(heed_design(&design, ranges, &runtime, &test_error));
+    cr_assert_eq(seen.represented, CLASS_SIZE);
+
+    for (size_t set = 0; set < 3; set++) {
+        float *gain = random_floats(TOY_FEATURES, 1, 3 + set);
+        for (size_t i = 0; i < TOY_FEATURES; i++)
+            gain[i] = fabsf(gain[i]);
+        ASSERT_OK(npy_save(scratch(text_of("whole/gains/%c.npy", "abc"[set])), "<f4", TOY_SHAPE,
+                           gain, &test_error));
+    }
+    shell_ok("cp -r whole/gains resumed && heed evaluate whole --val val");
+    const heed_evaluate_options evaluation = {design.out, val};
+    seen.checks_left = 1;
+    ASSERT_FAILS(heed_evaluate(&evaluation, &runtime, &test_error), HEED_CANCELLED, "stopped");
+    ASSERT_OK(heed_evaluate(&evaluation, &runtime, &test_error));
+    cr_assert_eq(seen.evaluated, 2 * VAL_SIZE); /* of the base network and three gains */
+    shell_ok("diff -r whole resumed");
+}
