@@ -21,8 +21,13 @@ typedef struct {
     double tasks;  /* seconds of those that other threads could have shared */
 } run_account;
 
+/* The pass that may come before training is independent jobs, parts of which have no spans. */
 static void on_progress(const heed_progress *progress, void *user) {
-    ((run_account *)user)->stages += progress->finished ? progress->seconds : 0;
+    run_account *account = user;
+    if (progress->finished && strcmp(progress->stage, "similarity") == 0)
+        *account = (run_account){0};
+    else if (progress->finished)
+        account->stages += progress->seconds;
 }
 
 static void on_span(const heed_span *span, void *user) {
