@@ -81,15 +81,13 @@ typedef struct {
     float *filters; /* two panels of weights, for a point and its negative */
 } tile_block;
 
-/* Narrow layers keep their block near the L2 cache. Wide ones have weights that come from memory,
- * and need more tiles to pay for the trip. Each is a multiple of every microkernel's tile_rows. */
-static size_t block_tiles(convolution_shape shape) {
-    return max_size(shape.inputs, shape.outputs) <= 128 ? 48 : 96;
-}
+/* Enough to pay for finishing the filters and fetching them; more would leave the L3 cache. It is a
+ * multiple of every microkernel's tile_rows. */
+enum { BLOCK_TILES = 96 };
 
 /* The odd line spreads the points over the cache's sets. */
 static size_t point_stride(convolution_shape shape) {
-    return block_tiles(shape) * max_size(shape.inputs, shape.outputs) + LINE_FLOATS;
+    return BLOCK_TILES * max_size(shape.inputs, shape.outputs) + LINE_FLOATS;
 }
 
 size_t winograd_scratch_size(const kernel_set *kernels, convolution_shape shape) {
@@ -183,7 +181,7 @@ void winograd_run(const kernel_set *kernels, const convolution *layer, const inp
     filter_transform(transform);
 
     for (; block.first < total; block.first += block.tiles) {
-        block.tiles = min_size(block_tiles(shape), total - block.first);
+        block.tiles = min_size(BLOCK_TILES, total - block.first);
         transform_inputs(kernels, shape, in, zeros, block);
         for (size_t y = 0; y < PATCH_SIDE; y++)
             for (size_t first = 0; first < shape.outputs; first += layer->weights.width)
