@@ -55,8 +55,8 @@ Test(labels, tables_give_users_own_folders_and_files_their_classes) {
         "index,File Name,Folder,label,WNID\n1,1.jpg,fish,1,n01440764\n2,1.jpg,pet "
         "dogs,2,n02099601\n"
         "3,1.png,café_0.5,3,n15075141\n",
-        "file,category,class\nC:\\\\me\\fish\\1.jpg,wet,0\n.\\pet dogs\\1.jpg,furry,207\n"
-        "café_0.5\\1,soft,999\n"};
+        ("file,category,class\nC:\\\\me\\fish\\1.jpg,wet,0\n.\\pet dogs\\1.jpg,furry,207\n"
+         "café_0.5\\1,soft,999\n")};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         const label_table labels = read_labels(scratch_file("labels.csv", texts[i]));
         cr_expect_eq(label_of(&labels, "/data/fish/1.jpg"), 0, "%zu", i);

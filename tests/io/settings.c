@@ -22,8 +22,8 @@ static heed_status read_example(const char *text, example *found) {
 Test(settings, forms_that_people_type_give_the_same_values) {
     const char *texts[] = {
         "out = my run\nepochs = 12\nlr = 3e-4\ntrain = a\ntrain = b\n",
-        "\xEF\xBB\xBF[Data]\r\n  OUT=\"my run\"\r\n  train: a\r\n\ttrain=b ; why\r\n\r\n[more]\r\n"
-        "# note\r\nEpochs = 12  # a dozen\r\nlr = .0003",
+        ("\xEF\xBB\xBF[Data]\r\n  OUT=\"my run\"\r\n  train: a\r\n\ttrain=b ; why\r\n\r\n[more]\r\n"
+         "# note\r\nEpochs = 12  # a dozen\r\nlr = .0003"),
         "out = my run\nepochs = 12\nlr = 0,0003\ntrain = a\ntrain = b\n",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
