@@ -116,19 +116,30 @@ static void scale_to_batch(const prober *probe, step_profile *step) {
     }
 }
 
+/* Each repeat of an image is moved along by a position. The same patterns again would be learnt by
+ * the CPU's branch predictor, and would flatter the sparse kernels. */
 static heed_status keep_features(arena *owner, prober *probe, heed_error *error) {
+    enum { MOST_FLOATS = 8 << 20 };
     const size_t size = shape_count(probe->trunk.shape);
+    const size_t count = min_size(HEAD_BATCH, max_size(TRUNK_BATCH, MOST_FLOATS / size));
     buffer *stored;
-    cache_entry *entries = ARENA_NEW(owner, cache_entry, TRUNK_BATCH);
+    cache_entry *entries = ARENA_NEW(owner, cache_entry, count);
+    float *moved = ARENA_NEW(owner, float, size);
     TRY(buffer_create(owner, &stored, error));
     TRY(arena_check(owner, error));
-    for (size_t i = 0; i < TRUNK_BATCH; i++) {
+    for (size_t i = 0; i < count; i++) {
+        const float *features = probe->features + i % TRUNK_BATCH * size;
+        const size_t shift = i / TRUNK_BATCH * probe->trunk.shape.sizes[2];
+        for (size_t j = 0; j < size; j++)
+            moved[j] = features[(j + shift) % size];
         entries[i].offset = stored->size;
-        TRY(cache_encode(probe->features + i * size, size, stored, error));
+        TRY(cache_encode(moved, size, stored, error));
+        entries[i].size = (uint32_t)(stored->size - entries[i].offset);
     }
-    for (uint32_t row = 0; row < HEAD_BATCH; row++)
-        probe->examples[row] = row % TRUNK_BATCH;
-    probe->batch = (feature_cache){.shape = probe->trunk.shape,
+    for (size_t row = 0; row < HEAD_BATCH; row++)
+        probe->examples[row] = (uint32_t)(row % count);
+    probe->batch = (feature_cache){.summary.images = count,
+                                   .shape = probe->trunk.shape,
                                    .words = size / WORD_BITS,
                                    .entries = entries,
                                    .features = {stored->data, stored->size}};
@@ -166,7 +177,8 @@ static heed_status probe_trunk(arena *owner, prober *probe, const weights_file *
     TRY(measure(probe, EXTRACTING, rates, error));
     rates->steps[EXTRACTING].bytes = stack_traffic(&probe->trunk.stack);
     TRY(keep_features(owner, probe, error));
-    rates->bytes_per_image = (double)probe->batch.features.size / TRUNK_BATCH;
+    rates->bytes_per_image =
+        (double)probe->batch.features.size / (double)probe->batch.summary.images;
     return measure_threads(runtime, &rates->extracting, error);
 }
 
