@@ -52,9 +52,8 @@ Test(labels, tables_give_users_own_folders_and_files_their_classes) {
         "fish 0\npet dogs/ 207\ncafé_0.5 999\n",
         "fish;\"tench, Tinca tinca\"\nPet dogs.zip;Golden_Retriever\ncafé_0.5;toilet tissue\n",
         "Study 2\nFrom 1\tPath\n1\tfish\n208\tpet dogs\n1000\tcafé_0.5\n",
-        "index,File Name,Folder,label,WNID\n1,1.jpg,fish,1,n01440764\n2,1.jpg,pet "
-        "dogs,2,n02099601\n"
-        "3,1.png,café_0.5,3,n15075141\n",
+        ("index,File Name,Folder,label,WNID\n1,1.jpg,fish,1,n01440764\n"
+         "2,1.jpg,pet dogs,2,n02099601\n3,1.png,café_0.5,3,n15075141\n"),
         ("file,category,class\nC:\\\\me\\fish\\1.jpg,wet,0\n.\\pet dogs\\1.jpg,furry,207\n"
          "café_0.5\\1,soft,999\n")};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
