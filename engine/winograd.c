@@ -2,6 +2,7 @@
 
 #include "engine/jobs.h"
 #include "engine/numbers.h"
+#include "engine/prefetch.h"
 
 #include <string.h>
 
@@ -121,6 +122,13 @@ static void find_patch(convolution_shape shape, const input_rows *in, const floa
     }
 }
 
+/* Patches take a row of tiles from left to right, and the fetching goes in the order of memory, so
+ * it keeps a patch's rows in front. */
+static const float *pixels_ahead(convolution_shape shape, const input_rows *in, size_t tile) {
+    const size_t pixel = tile * TILE_PIXELS + PATCH_SIDE * shape.side;
+    return in->pixels + pixel % (in->rows * shape.side) * shape.inputs;
+}
+
 /* A short last panel is filled up with copies of the last tile. */
 static void transform_inputs(const kernel_set *kernels, convolution_shape shape,
                              const input_rows *in, const float *zeros, tile_block block) {
@@ -129,18 +137,32 @@ static void transform_inputs(const kernel_set *kernels, convolution_shape shape,
         for (size_t row = 0; row < kernels->tile_rows; row++)
             find_patch(shape, in, zeros, block.first + min_size(top + row, block.tiles - 1),
                        pixels + row * PATCH_POINTS);
-        kernels->vector->winograd_input(pixels, kernels->tile_rows, shape.inputs,
-                                        block.panels + top * shape.inputs, block.stride);
+        kernels->vector->winograd_input(
+            pixels, kernels->tile_rows, shape.inputs, block.panels + top * shape.inputs,
+            block.stride, pixels_ahead(shape, in, block.first + top + kernels->tile_rows));
     }
 }
 
-/* The nine points of line y, for the outputs from `first` on. */
+/* The part of line y that is fetched while the outputs from `first` on are computed. */
+static prefetcher line_share(const convolution *layer, size_t y, size_t first, tile_block block,
+                             size_t steps) {
+    const size_t share = y < PATCH_SIDE ? PATCH_SIDE * block.stride / layer->shape.outputs : 0;
+    return prefetch_over(block.panels + y * PATCH_SIDE * block.stride + first * share,
+                         layer->weights.width * share, steps);
+}
+
+/* The nine points of line y, for the outputs from `first` on. Behind the products come the next
+ * call's taps, and this call's share of the next line's panels. */
 static void multiply_line(const kernel_set *kernels, const convolution *layer, size_t y,
                           size_t first, float transform[PATCH_SIDE][FILTER_SIDE],
                           tile_block block) {
     const size_t inputs = layer->shape.inputs, outputs = layer->shape.outputs;
     const size_t panel_size = inputs * layer->weights.width;
     const float *taps = taps_at(layer, y, first);
+    const size_t steps = PATCH_SIDE * divide_up(block.tiles, kernels->tile_rows);
+    prefetcher next_taps =
+        prefetch_over(taps + FILTER_SIDE * panel_size, FILTER_SIDE * panel_size, steps);
+    prefetcher next_line = line_share(layer, y + 1, first, block, steps);
     for (size_t x = 0; x < PATCH_SIDE; x++) {
         const float *filters = block.filters + x % 2 * panel_size;
         if (x == PATCH_SIDE - 1) /* at infinity, only the last tap counts */
@@ -148,9 +170,12 @@ static void multiply_line(const kernel_set *kernels, const convolution *layer, s
         else if (x % 2 == 0)
             kernels->vector->winograd_filters(taps, panel_size, transform[x], block.filters);
         const size_t point = (y * PATCH_SIDE + x) * block.stride;
-        for (size_t top = 0; top < block.tiles; top += kernels->tile_rows)
+        for (size_t top = 0; top < block.tiles; top += kernels->tile_rows) {
+            prefetch_step(&next_taps);
+            prefetch_step(&next_line);
             multiply_tile(kernels, inputs, block.panels + point + top * inputs, filters,
                           block.products + point + top * outputs + first, outputs);
+        }
     }
 }
 

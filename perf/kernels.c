@@ -27,7 +27,7 @@ static void run_input(const operands *on) {
     const size_t tiles = on->kernels.tile_rows;
     for (size_t i = 0; i < tiles * PATCH_POINTS; i++)
         pixels[i] = on->in + i % PATCH_POINTS * LINE_FLOATS;
-    on->kernels.vector->winograd_input(pixels, tiles, LINE_FLOATS, on->out, 0);
+    on->kernels.vector->winograd_input(pixels, tiles, LINE_FLOATS, on->out, 0, on->in);
 }
 
 static void run_filters(const operands *on) {

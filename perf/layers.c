@@ -42,7 +42,7 @@ static heed_status measure_convolution(bench *suite, const stage_stack *stack, s
     const size_t pixels = convolution_output_side(shape) * convolution_output_side(shape);
     const size_t products =
         direct ? pixels * weights
-               : pixels / (TILE_SIDE * TILE_SIDE) * PATCH_POINTS * shape.inputs * shape.outputs;
+               : pixels / TILE_PIXELS * PATCH_POINTS * shape.inputs * shape.outputs;
     const char *name = spec->names[*spec->names[KERAS] ? KERAS : TIMM];
     return bench_run(suite,
                      (bench_case){"layer", name, run_convolution, &test, (double)images, "images",

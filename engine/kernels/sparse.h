@@ -9,11 +9,12 @@
 
 #include "engine/kernels/table.h"
 #include "engine/kernels/vector.h"
+#include "engine/prefetch.h"
 
 enum {
     SPARSE_VECTORS = 8,
     SPARSE_WIDTH = SPARSE_VECTORS * LANES,
-    BLOCK_LINES = WORD_BITS * SPARSE_WIDTH / LINE_FLOATS,
+    BLOCK_SIZE = WORD_BITS * SPARSE_WIDTH,
     ROOM_FOR_TWO_ROWS = REGISTERS > 2 * SPARSE_VECTORS,
 };
 
@@ -35,20 +36,9 @@ ALWAYS_INLINE void add_column(row_sums *sums, const float *values, size_t rows, 
     }
 }
 
-/* The next block comes from memory a few lines with each step, behind the arithmetic. */
-typedef struct {
-    const float *next;
-    size_t lines;
-} block_prefetcher;
-
-ALWAYS_INLINE block_prefetcher prefetcher_after(const float *block, size_t steps) {
-    return (block_prefetcher){block + (size_t)WORD_BITS * SPARSE_WIDTH,
-                              min_size(divide_up(BLOCK_LINES, steps), 16)};
-}
-
-ALWAYS_INLINE void prefetch_some(block_prefetcher *ahead) {
-    for (size_t line = 0; line < ahead->lines; line++, ahead->next += LINE_FLOATS)
-        __builtin_prefetch(ahead->next, 0, 2);
+/* With few rows there is little arithmetic to hide behind, and the hardware does the rest. */
+ALWAYS_INLINE prefetcher next_block(const float *block, size_t steps) {
+    return prefetch_over(block + BLOCK_SIZE, min_size(BLOCK_SIZE, 16 * LINE_FLOATS * steps), steps);
 }
 
 /* Adds one mask's products to its rows of `out`, in ascending order. Returns the next values. */
@@ -68,9 +58,9 @@ ALWAYS_INLINE const float *accumulate_mask(uint64_t mask, const float *values, s
 }
 
 static void sparse_accumulate(sparse_word word, const float *block, float *out, size_t stride) {
-    block_prefetcher ahead = prefetcher_after(block, word.rows);
+    prefetcher ahead = next_block(block, word.rows);
     for (size_t row = 0; row < word.rows; row++, out += stride) {
-        prefetch_some(&ahead);
+        prefetch_step(&ahead);
         word.values =
             accumulate_mask(word.masks[row], word.values, 1, SPARSE_VECTORS, block, out, stride);
     }
@@ -82,9 +72,9 @@ static void sparse_accumulate_twins(sparse_word word, const float *block, float 
         VECTORS = ROOM_FOR_TWO_ROWS ? SPARSE_VECTORS : SPARSE_VECTORS / 2,
         HALF = VECTORS * LANES
     };
-    block_prefetcher ahead = prefetcher_after(block, word.rows / 2);
+    prefetcher ahead = next_block(block, word.rows / 2);
     for (size_t pair = 0; pair < word.rows / 2; pair++, out += 2 * stride) {
-        prefetch_some(&ahead);
+        prefetch_step(&ahead);
         if (!ROOM_FOR_TWO_ROWS)
             accumulate_mask(word.masks[pair], word.values, 2, VECTORS, block + HALF, out + HALF,
                             stride);
@@ -114,9 +104,9 @@ ALWAYS_INLINE void finish_row(row_sums *sums, uint64_t mask, uint64_t shared, co
 
 static void sparse_project(sparse_word word, const float *block, interleaved_rows others,
                            float *parts) {
-    block_prefetcher ahead = prefetcher_after(block, word.rows / 2);
+    prefetcher ahead = next_block(block, word.rows / 2);
     for (const uint64_t *masks = word.masks; masks < word.masks + word.rows; masks += 2) {
-        prefetch_some(&ahead);
+        prefetch_step(&ahead);
         UNROLLED
         for (size_t start = 0; start < SPARSE_WIDTH / 4; start += LINE_FLOATS) {
             __builtin_prefetch(others.even + others.ahead + start, 0, 2);

@@ -12,7 +12,8 @@
 enum { MAX_TILE_ROWS = 16, MAX_TILE_COLUMNS = 32 };
 
 /* Winograd F(7×7, 3×3): a 9×9 patch of input gives a 7×7 tile of output. */
-enum { TILE_SIDE = 7, PATCH_SIDE = 9, PATCH_POINTS = PATCH_SIDE * PATCH_SIDE, POINT_PAIRS = 4 };
+enum { TILE_SIDE = 7, PATCH_SIDE = 9, POINT_PAIRS = 4 };
+enum { TILE_PIXELS = TILE_SIDE * TILE_SIDE, PATCH_POINTS = PATCH_SIDE * PATCH_SIDE };
 
 /* The interpolation points are ± each of these, in that order, and then ∞. They are exact in
  * binary, and of 3,876 such choices they amplify rounding error the least. */
@@ -115,9 +116,9 @@ typedef struct {
     size_t direct_width; /* and for direct_tile */
 
     /* pixels: (tiles, 81) rows of (channels) → 81 panels of (channels, tiles), `stride` apart.
-     * `tiles` is a microkernel's tile_rows. */
+     * `tiles` is a microkernel's tile_rows. As many tiles' pixels are fetched from `later` on. */
     void (*winograd_input)(const float *const *pixels, size_t tiles, size_t channels, float *panels,
-                           size_t stride);
+                           size_t stride, const float *later);
     /* taps (3, count) → filters (2, count), at a point and at its negative. `factors` is the
      * point's row of G. */
     void (*winograd_filters)(const float *taps, size_t count, const float *factors, float *filters);

@@ -1,13 +1,24 @@
 /* Winograd's input, filter and output transforms, on vectors of channels.
  *
  * Points come in pairs ±p, so each line splits into an even and an odd part that both share.
- * Every coefficient folds to a constant once the loops are unrolled. */
+ * Every coefficient folds to a constant once the loops are unrolled.
+ *
+ * A tile's points and pixels lie in more places than a hardware prefetcher follows, and mostly
+ * outside the L2 cache. So each transform fetches them itself, stores too, which miss one by one.
+ */
 #ifndef HEED_ENGINE_KERNELS_WINOGRAD_H
 #define HEED_ENGINE_KERNELS_WINOGRAD_H
 
 #include "engine/kernels/rows.h"
 #include "engine/kernels/table.h"
 #include "engine/kernels/vector.h"
+#include "engine/prefetch.h"
+
+enum {
+    PART_LINES = USUAL_TILE_ROWS * LANES / LINE_FLOATS, /* of a panel, for a vector of channels */
+    POOLED_SIDE = TILE_SIDE / 2 + 1, /* the windows that a line of a tile touches */
+    CHANNELS_AHEAD = 2 * LINE_FLOATS,
+};
 
 ALWAYS_INLINE float point_power(size_t pair, size_t exponent) {
     float power = 1;
@@ -80,7 +91,8 @@ ALWAYS_INLINE void output_line(const float *points, size_t stride, floats line[T
 
 /* The points are transposed into the microkernel's panels while they are still in the L1 cache. */
 static void winograd_input(const float *const *pixels, size_t tiles, size_t channels, float *panels,
-                           size_t stride) {
+                           size_t stride, const float *later) {
+    prefetcher ahead = prefetch_over(later, tiles * TILE_PIXELS * LANES, PATCH_POINTS);
     for (size_t channel = 0; channel < channels; channel += LANES) {
         floats across[PATCH_SIDE][MAX_TILE_ROWS * PATCH_SIDE + 1]; /* (x transformed, tile · y) */
         for (size_t row = 0; row < tiles * PATCH_SIDE; row++) {
@@ -95,9 +107,15 @@ static void winograd_input(const float *const *pixels, size_t tiles, size_t chan
             for (size_t tile = 0; tile < tiles; tile++)
                 input_line(across[x] + tile * PATCH_SIDE, (float *)&points[0][tile],
                            COUNT_OF(points[0]) * LANES);
-            for (size_t y = 0; y < PATCH_SIDE; y++)
+            float *out = panels + x * stride + channel * tiles;
+            const float *next =
+                x + 1 < PATCH_SIDE ? out + stride : panels + (channel + LANES) * tiles;
+            for (size_t y = 0; y < PATCH_SIDE; y++) {
+                prefetch_lines(next + y * PATCH_SIDE * stride, PART_LINES, LINE_FLOATS);
+                prefetch_step(&ahead);
                 transpose_rows((const float *)points[y], LANES, tiles, LANES,
-                               panels + (y * PATCH_SIDE + x) * stride + channel * tiles);
+                               out + y * PATCH_SIDE * stride);
+            }
         }
     }
 }
@@ -123,7 +141,7 @@ static void winograd_filters(const float *taps, size_t count, const float *facto
 ALWAYS_INLINE void pool_line(const floats line[TILE_SIDE], float *out, size_t channels,
                              bool odd_left, bool odd_row) {
     UNROLLED
-    for (size_t window = 0; window <= TILE_SIDE / 2; window++, out += channels) {
+    for (size_t window = 0; window < POOLED_SIDE; window++, out += channels) {
         const bool continued = odd_left && window == 0;
         const size_t first = continued ? 0 : 2 * window - odd_left;
         const size_t last = continued || first + 1 == TILE_SIDE ? first : first + 1;
@@ -153,6 +171,8 @@ ALWAYS_INLINE void place_line(const floats line[TILE_SIDE], const tile_target *t
                               size_t channel, size_t channels) {
     if (!target->pooled) {
         float *out = target->image + (y * target->side + target->left) * channels + channel;
+        const size_t to_next_tile = channel + CHANNELS_AHEAD < channels ? 0 : TILE_SIDE - 1;
+        prefetch_lines(out + CHANNELS_AHEAD + to_next_tile * channels, TILE_SIDE, channels);
         UNROLLED
         for (size_t x = 0; x < TILE_SIDE; x++)
             store(out + x * channels, line[x]);
@@ -160,6 +180,7 @@ ALWAYS_INLINE void place_line(const floats line[TILE_SIDE], const tile_target *t
     }
     const size_t pixel = y / 2 * (target->side / 2) + target->left / 2;
     float *out = target->image + pixel * channels + channel;
+    prefetch_lines(out + POOLED_SIDE * channels, POOLED_SIDE, channels); /* the next tile's */
     if (target->left % 2) /* two calls, so that each has constant indices */
         pool_line(line, out, channels, true, y % 2);
     else
@@ -171,8 +192,11 @@ static void winograd_output(const float *points, size_t stride, const float *bia
     const tile_target place = *target; /* a copy, which the stores cannot alias */
     for (size_t channel = 0; channel < channels; channel += LANES) {
         floats down[PATCH_SIDE][TILE_SIDE]; /* (x transformed, y) */
-        for (size_t x = 0; x < PATCH_SIDE; x++)
-            output_line(points + x * stride + channel, PATCH_SIDE * stride, down[x]);
+        for (size_t x = 0; x < PATCH_SIDE; x++) {
+            const float *column = points + x * stride + channel;
+            prefetch_lines(column + CHANNELS_AHEAD, PATCH_SIDE, PATCH_SIDE * stride);
+            output_line(column, PATCH_SIDE * stride, down[x]);
+        }
         const floats offset = load(bias + channel);
         for (size_t y = 0; y < TILE_SIDE; y++) {
             floats line[TILE_SIDE];

@@ -1,0 +1,31 @@
+/* Fetching data ahead of its use. Nothing is read, so an address past an array is harmless. */
+#ifndef HEED_ENGINE_PREFETCH_H
+#define HEED_ENGINE_PREFETCH_H
+
+#include "engine/numbers.h"
+
+/* Brings a run from memory to the L2 cache, a few lines with each step of some arithmetic. All at
+ * once, it would stall the core as a copy does. */
+typedef struct {
+    const float *next;
+    size_t lines; /* a step */
+} prefetcher;
+
+static inline prefetcher prefetch_over(const float *run, size_t size, size_t steps) {
+    return (prefetcher){run, divide_up(size, LINE_FLOATS * steps)};
+}
+
+static inline void prefetch_step(prefetcher *ahead) {
+    for (size_t line = 0; line < ahead->lines; line++, ahead->next += LINE_FLOATS)
+        __builtin_prefetch(ahead->next, 0, 2);
+}
+
+/* Brings a few lines, `stride` floats apart, to the L1 cache. */
+static inline __attribute__((always_inline)) void prefetch_lines(const float *first, size_t count,
+                                                                 size_t stride) {
+#pragma GCC unroll 16
+    for (size_t line = 0; line < count; line++)
+        __builtin_prefetch(first + line * stride);
+}
+
+#endif
