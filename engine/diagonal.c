@@ -1,5 +1,6 @@
 #include "engine/diagonal.h"
 
+#include "engine/binary.h"
 #include "engine/spread.h"
 
 enum { ROW_WORDS = SPARSE_MAX_ROWS / WORD_BITS, RUN_WORDS = RUN_COLUMNS / WORD_BITS };
@@ -18,15 +19,13 @@ static sparse_word part_of(const sparse_matrix *x, column_runs runs, size_t part
 }
 
 static void turn_masks(const sparse_matrix *x, column_runs runs, turned_runs *turned) {
-    for (size_t row = 0; row < SPARSE_MAX_ROWS; row++)
-        for (size_t word = 0; word < ROW_WORDS; word++)
-            turned->masks[word][row] = 0;
     for (size_t part = 0, first; part < 2 * RUN_WORDS; part++) {
-        const sparse_word source = part_of(x, runs, part, &first);
-        for (size_t row = 0; row < source.rows; row++)
-            for (uint64_t mask = source.masks[row]; mask; mask &= mask - 1)
-                turned->masks[row / WORD_BITS][first + 2 * (size_t)__builtin_ctzll(mask)] |=
-                    UINT64_C(1) << row % WORD_BITS;
+        const bit_matrix source = {(uint64_t *)part_of(x, runs, part, &first).masks, x->rows};
+        uint64_t columns[ROW_WORDS][WORD_BITS] = {0};
+        bits_transpose_word(&source, 0, &(bit_matrix){columns[0], WORD_BITS, .stride = WORD_BITS});
+        for (size_t word = 0; word < ROW_WORDS; word++)
+            for (size_t bit = 0; bit < WORD_BITS; bit++)
+                turned->masks[word][first + 2 * bit] = columns[word][bit];
     }
 }
 
@@ -62,7 +61,7 @@ void add_scale_gradient(const kernel_set *kernels, const sparse_matrix *x,
         for (size_t word = 0; word * WORD_BITS < x->rows; word++) {
             const interleaved_rows rows = {
                 panels_at(&near, runs.starts[0], column), panels_at(&near, runs.starts[1], column),
-                .ahead = weights->rows * width + word * width / ROW_WORDS};
+                .ahead = (weights->rows + word * RUN_COLUMNS / ROW_WORDS) * width};
             const sparse_word in = {turned.masks[word], turned.values[word], SPARSE_MAX_ROWS};
             kernels->vector->sparse_project(in, panels_at(slopes, word * WORD_BITS, column), rows,
                                             parts[0]);

@@ -8,7 +8,7 @@
  * once, it would stall the core as a copy does. */
 typedef struct {
     const float *next;
-    size_t lines; /* a step */
+    size_t lines; /* a step; one or more */
 } prefetcher;
 
 static inline prefetcher prefetch_over(const float *run, size_t size, size_t steps) {
@@ -16,8 +16,10 @@ static inline prefetcher prefetch_over(const float *run, size_t size, size_t ste
 }
 
 static inline void prefetch_step(prefetcher *ahead) {
-    for (size_t line = 0; line < ahead->lines; line++, ahead->next += LINE_FLOATS)
+    const float *end = ahead->next + ahead->lines * LINE_FLOATS;
+    do
         __builtin_prefetch(ahead->next, 0, 2);
+    while ((ahead->next += LINE_FLOATS) < end);
 }
 
 /* Brings a few lines, `stride` floats apart, to the L1 cache. */

@@ -85,15 +85,14 @@ void sparse_set_strip(sparse_matrix *matrix, size_t strip, const dense_strip *de
     sparse_set_strip_within(matrix, strip, dense, NULL);
 }
 
-void sparse_mask_strip(const sparse_matrix *pattern, size_t strip, dense_strip *dense) {
-    for (size_t row = 0; row < pattern->rows; row++)
-        for (size_t part = 0; part < STRIP_WORDS; part++) {
-            float *values = dense->at[row] + part * WORD_BITS, kept[WORD_BITS] = {0};
-            for (uint64_t mask = masks_of(pattern, strip * STRIP_WORDS + part)[row]; mask;
-                 mask &= mask - 1)
-                kept[__builtin_ctzll(mask)] = values[__builtin_ctzll(mask)];
-            memcpy(values, kept, sizeof kept);
-        }
+void sparse_mask_strip(const kernel_set *kernels, const sparse_matrix *pattern, size_t strip,
+                       dense_strip *dense) {
+    for (size_t row = 0; row < pattern->rows; row++) {
+        uint64_t marks[STRIP_WORDS];
+        for (size_t part = 0; part < STRIP_WORDS; part++)
+            marks[part] = masks_of(pattern, strip * STRIP_WORDS + part)[row];
+        kernels->vector->keep_marked(dense->at[row], STRIP_WORDS, marks, dense->at[row]);
+    }
 }
 
 /* Moves each vector's `values` past the word. Inlined, so that `copies` is a constant. */

@@ -53,7 +53,8 @@ void sparse_gather(sparse_matrix *matrix, const sparse_vector *vectors, size_t c
                    const float *const *scales, bool twins, const heed_runtime *runtime);
 
 /* Zeroes the elements of a dense strip that `pattern` lacks. */
-void sparse_mask_strip(const sparse_matrix *pattern, size_t strip, dense_strip *dense);
+void sparse_mask_strip(const kernel_set *kernels, const sparse_matrix *pattern, size_t strip,
+                       dense_strip *dense);
 
 /* out = one strip of in × weights + bias. `bias` may be NULL, and panels are sparse_width wide.
  * Each sum runs in the order of the columns, whatever else is in the matrix. */

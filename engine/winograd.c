@@ -143,14 +143,6 @@ static void transform_inputs(const kernel_set *kernels, convolution_shape shape,
     }
 }
 
-/* The part of line y that is fetched while the outputs from `first` on are computed. */
-static prefetcher line_share(const convolution *layer, size_t y, size_t first, tile_block block,
-                             size_t steps) {
-    const size_t share = y < PATCH_SIDE ? PATCH_SIDE * block.stride / layer->shape.outputs : 0;
-    return prefetch_over(block.panels + y * PATCH_SIDE * block.stride + first * share,
-                         layer->weights.width * share, steps);
-}
-
 /* The nine points of line y, for the outputs from `first` on. Behind the products come the next
  * call's taps, and this call's share of the next line's panels. */
 static void multiply_line(const kernel_set *kernels, const convolution *layer, size_t y,
@@ -162,7 +154,10 @@ static void multiply_line(const kernel_set *kernels, const convolution *layer, s
     const size_t steps = PATCH_SIDE * divide_up(block.tiles, kernels->tile_rows);
     prefetcher next_taps =
         prefetch_over(taps + FILTER_SIDE * panel_size, FILTER_SIDE * panel_size, steps);
-    prefetcher next_line = line_share(layer, y + 1, first, block, steps);
+    const size_t share = PATCH_SIDE * block.stride / outputs;
+    prefetcher next_line = prefetch_over(
+        block.panels + (y + 1) % PATCH_SIDE * PATCH_SIDE * block.stride + first * share,
+        layer->weights.width * share, steps);
     for (size_t x = 0; x < PATCH_SIDE; x++) {
         const float *filters = block.filters + x % 2 * panel_size;
         if (x == PATCH_SIDE - 1) /* at infinity, only the last tap counts */

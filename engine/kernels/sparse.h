@@ -37,7 +37,7 @@ ALWAYS_INLINE void add_column(row_sums *sums, const float *values, size_t rows, 
 }
 
 /* With few rows there is little arithmetic to hide behind, and the hardware does the rest. */
-ALWAYS_INLINE prefetcher next_block(const float *block, size_t steps) {
+ALWAYS_INLINE prefetcher prefetch_after(const float *block, size_t steps) {
     return prefetch_over(block + BLOCK_SIZE, min_size(BLOCK_SIZE, 16 * LINE_FLOATS * steps), steps);
 }
 
@@ -58,7 +58,7 @@ ALWAYS_INLINE const float *accumulate_mask(uint64_t mask, const float *values, s
 }
 
 static void sparse_accumulate(sparse_word word, const float *block, float *out, size_t stride) {
-    prefetcher ahead = next_block(block, word.rows);
+    prefetcher ahead = prefetch_after(block, word.rows);
     for (size_t row = 0; row < word.rows; row++, out += stride) {
         prefetch_step(&ahead);
         word.values =
@@ -72,7 +72,7 @@ static void sparse_accumulate_twins(sparse_word word, const float *block, float 
         VECTORS = ROOM_FOR_TWO_ROWS ? SPARSE_VECTORS : SPARSE_VECTORS / 2,
         HALF = VECTORS * LANES
     };
-    prefetcher ahead = next_block(block, word.rows / 2);
+    prefetcher ahead = prefetch_after(block, word.rows / 2);
     for (size_t pair = 0; pair < word.rows / 2; pair++, out += 2 * stride) {
         prefetch_step(&ahead);
         if (!ROOM_FOR_TWO_ROWS)
@@ -102,16 +102,22 @@ ALWAYS_INLINE void finish_row(row_sums *sums, uint64_t mask, uint64_t shared, co
     store(parts, halves[0] + halves[1]);
 }
 
+/* Unrolled, the fetching adds no branches to the history from which the CPU learns the masks. */
+ALWAYS_INLINE const float *fetch_run(const float *run, size_t size) {
+    UNROLLED
+    for (size_t start = 0; start < size; start += LINE_FLOATS)
+        __builtin_prefetch(run + start, 0, 2);
+    return run + size;
+}
+
 static void sparse_project(sparse_word word, const float *block, interleaved_rows others,
                            float *parts) {
-    prefetcher ahead = next_block(block, word.rows / 2);
+    const float *next_block = block + BLOCK_SIZE, *next_even = others.even + others.ahead,
+                *next_odd = others.odd + others.ahead;
     for (const uint64_t *masks = word.masks; masks < word.masks + word.rows; masks += 2) {
-        prefetch_step(&ahead);
-        UNROLLED
-        for (size_t start = 0; start < SPARSE_WIDTH / 4; start += LINE_FLOATS) {
-            __builtin_prefetch(others.even + others.ahead + start, 0, 2);
-            __builtin_prefetch(others.odd + others.ahead + start, 0, 2);
-        }
+        next_block = fetch_run(next_block, SPARSE_WIDTH / 2);
+        next_even = fetch_run(next_even, SPARSE_WIDTH / 4);
+        next_odd = fetch_run(next_odd, SPARSE_WIDTH / 4);
         row_sums sums[2] = {0};
         const uint64_t a = masks[0], b = masks[1], shared = ROOM_FOR_TWO_ROWS ? a & b : 0;
         const float *a_values = word.values, *b_values = a_values + __builtin_popcountll(a);

@@ -54,7 +54,7 @@ typedef struct {
 } sparse_word;
 
 /* Rows of a panel: row 2i is the i-th from `even`, and row 2i + 1 the i-th from `odd`. A quarter
- * of a row, `ahead` floats further on, is fetched for a later call. */
+ * as many rows, from `ahead` floats further on, are fetched for a later call. */
 typedef struct {
     const float *even, *odd;
     size_t ahead;

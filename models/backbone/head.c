@@ -84,8 +84,9 @@ void head_forward(const network_head *head, head_pass *pass, head_batch batch) {
 
 /* Backward */
 
-static void keep_fc6_slopes(head_pass *pass, size_t strip, dense_strip *slopes) {
-    sparse_mask_strip(&pass->inputs[1], strip, slopes);
+static void keep_fc6_slopes(const network_head *head, head_pass *pass, size_t strip,
+                            dense_strip *slopes) {
+    sparse_mask_strip(&head->kernels, &pass->inputs[1], strip, slopes);
     const size_t width = pass->fc6_slopes.width;
     for (size_t column = 0; column < STRIP_COLUMNS; column += width)
         for (size_t row = 0; row < pass->inputs[1].rows; row++)
@@ -103,7 +104,7 @@ static void backward_strip(const network_head *head, head_pass *pass, size_t lay
     if (layer == 0)
         give_strip(&slopes, strip, pass->slopes[0].rows, pass->top, weights->columns);
     else if (layer == 1 && head->reads_z)
-        keep_fc6_slopes(pass, strip, &slopes);
+        keep_fc6_slopes(head, pass, strip, &slopes);
     else
         sparse_set_strip_within(&pass->slopes[layer - 1], strip, &slopes, &pass->inputs[layer]);
 }
