@@ -35,7 +35,7 @@ size_t bits_count_differences(const bit_matrix *a, const bit_matrix *b, size_t w
 }
 
 /* Swaps the off-diagonal quarters of the block, then those of each quarter, and so on. */
-static void transpose_block(uint64_t block[WORD_BITS]) {
+static void transpose_bits(uint64_t block[WORD_BITS]) {
     uint64_t low = UINT32_MAX;
 #pragma GCC unroll 6
     for (size_t half = WORD_BITS / 2; half > 0; half /= 2, low ^= low << half)
@@ -54,7 +54,7 @@ void bits_transpose_word(const bit_matrix *bits, size_t word, bit_matrix *turned
         memset(block, 0, WORD_BITS * sizeof *block);
         memcpy(block, bits_word(bits, word) + top,
                min_size(WORD_BITS, bits->rows - top) * sizeof *block);
-        transpose_block(block);
+        transpose_bits(block);
     }
 }
 
@@ -100,6 +100,6 @@ size_t bands_allocate(arena *owner, band *bands, size_t count) {
 
 void bands_transpose_block(const kernel_set *kernels, const band *bands, size_t index, size_t word,
                            const band *transposed) {
-    kernels->vector->transpose_rows(band_row(bands[index], word * WORD_BITS), WORD_BITS, WORD_BITS,
-                                    WORD_BITS, band_row(transposed[word], index * WORD_BITS));
+    kernels->vector->transpose_block(band_row(bands[index], word * WORD_BITS),
+                                     band_row(transposed[word], index * WORD_BITS));
 }

@@ -77,6 +77,10 @@ static void run_transpose(const operands *on) {
     on->kernels.vector->transpose_rows(on->in, DEPTH, on->kernels.tile_rows, DEPTH, on->out);
 }
 
+static void run_transpose_block(const operands *on) {
+    on->kernels.vector->transpose_block(on->in, on->out);
+}
+
 static void run_sparse(const operands *on) {
     on->kernels.vector->sparse_accumulate(sparse_word_at(&on->sparse, 0), on->in, on->out,
                                           STRIP_COLUMNS);
@@ -169,6 +173,7 @@ static heed_status measure_set(bench *suite, heed_isa isa, const operands *on, h
         {"bias_relu", run_bias_relu, 2.0 * CHANNELS * CHANNELS, 2.0 * CHANNELS * CHANNELS},
         {"dot", run_dot, 2.0 * CHANNELS * CHANNELS, 2.0 * CHANNELS * CHANNELS},
         {"transpose_rows", run_transpose, 0, rows * DEPTH},
+        {"transpose_block", run_transpose_block, 0, BLOCK_FLOATS},
         {"sparse_accumulate", run_sparse, 2 * products, products + row_floats},
         {"sparse_accumulate_twins", run_twins, 2 * products, products / 2 + row_floats},
         {"sparse_project", run_project, 2 * (products + row_floats), products + row_floats},

@@ -37,8 +37,9 @@ static float dot(const unaligned_float *a, const float *b, size_t count) {
 
 /* source (rows, LANES) → panel (LANES, rows), for an even number of rows. Dealing all the elements
  * into evens and odds brings the lowest bit of each one's column to the front of its index, so
- * log₂ LANES deals transpose them. */
-ALWAYS_INLINE void transpose_lanes(const float *source, size_t stride, size_t rows, float *panel) {
+ * log₂ LANES deals transpose them. The panel's vectors are `panel_stride` apart. */
+ALWAYS_INLINE void transpose_lanes(const float *source, size_t stride, size_t rows, float *panel,
+                                   size_t panel_stride) {
     floats deck[2][MAX_TILE_ROWS];
     size_t deals = 0;
     UNROLLED
@@ -56,7 +57,7 @@ ALWAYS_INLINE void transpose_lanes(const float *source, size_t stride, size_t ro
     }
     UNROLLED
     for (size_t row = 0; row < rows; row++)
-        store(panel + row * LANES, deck[deals % 2][row]);
+        store(panel + row * panel_stride, deck[deals % 2][row]);
 }
 
 /* The rows stay in registers only if their number is a constant. */
@@ -64,12 +65,19 @@ static void transpose_rows(const float *source, size_t stride, size_t rows, size
                            float *panel) {
     if (rows == USUAL_TILE_ROWS) {
         for (size_t step = 0; step < depth; step += LANES)
-            transpose_lanes(source + step, stride, USUAL_TILE_ROWS, panel + step * rows);
+            transpose_lanes(source + step, stride, USUAL_TILE_ROWS, panel + step * rows, LANES);
         return;
     }
     for (size_t step = 0; step < depth; step++)
         for (size_t row = 0; row < rows; row++)
             panel[step * rows + row] = source[row * stride + step];
+}
+
+static void transpose_block(const float *block, float *out) {
+    for (size_t left = 0; left < WORD_BITS; left += LANES)
+        for (size_t top = 0; top < WORD_BITS; top += LANES)
+            transpose_lanes(block + top * WORD_BITS + left, WORD_BITS, LANES,
+                            out + left * WORD_BITS + top, WORD_BITS);
 }
 
 #endif

@@ -23,6 +23,7 @@ const kernel_table KERNEL_TABLE = {
     .bias_relu = bias_relu,
     .dot = dot,
     .transpose_rows = transpose_rows,
+    .transpose_block = transpose_block,
     .sparse_accumulate = sparse_accumulate,
     .sparse_accumulate_twins = sparse_accumulate_twins,
     .sparse_project = sparse_project,

@@ -142,6 +142,8 @@ typedef struct {
     /* source (rows, depth) → panel (depth, rows), where `rows` is a microkernel's tile_rows. */
     void (*transpose_rows)(const float *source, size_t stride, size_t rows, size_t depth,
                            float *panel);
+    /* out (64, 64) = the transpose of block (64, 64). */
+    void (*transpose_block)(const float *block, float *out);
     /* out (rows, sparse_width) += word (rows, 64) × block (64, sparse_width). */
     void (*sparse_accumulate)(sparse_word word, const float *block, float *out, size_t stride);
     /* The same, where rows 2i and 2i + 1 share mask i, and their values alternate. */
