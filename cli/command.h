@@ -67,7 +67,7 @@ heed_status command_dispatch(int argc, char **argv, const char *help, const comm
 #define RESIZE_OPTION(target)                                                                      \
     {                                                                                              \
         "resize", "MODE", "crop (default) or squash", .choice = (target),                          \
-                                                      .choices = HEED_RESIZE_NAMES                 \
+                                                      .choices = heed_resize_names                 \
     }
 
 command_function classify_command, dbm_command, demo_command, design_command, evaluate_command,

@@ -18,7 +18,7 @@ extern const char *const DBM_SPLITS[];
 
 #define DBM_INFERENCE_OPTION(target)                                                               \
     {"inference", "NAME", "gibbs or mean-field", .choice = (target),                               \
-     .choices = HEED_DBM_INFERENCE_NAMES}
+     .choices = heed_dbm_inference_names}
 
 /* For a heed_dbm_data. */
 #define DBM_SET_OPTIONS(data, count_help)                                                          \

@@ -132,7 +132,7 @@ heed_status dbm_sweep_command(int argc, char **argv, heed_error *error) {
     const setting options[] = {
         TRIAL_OPTIONS(request, "Images (default 10000, or all of a file)"),
         {"over", "NAME", "zeta or clutter", .required = true, .choice = &sweep.axis,
-         .choices = HEED_DBM_AXIS_NAMES},
+         .choices = heed_dbm_axis_names},
         {"values", "X,...", "The values, ascending (default: the study's)", .text = &values},
         {"layer", "N", "The layer whose zeta varies (default: all below the top)",
          .count = &sweep.layer},

@@ -17,7 +17,7 @@ static void print_ranges(const heed_group_range ranges[HEED_GROUP_COUNT], const 
         const heed_group_range *range = &ranges[group];
         if (range->sets == 0)
             continue;
-        printf("%-10s  %4zu", group < HEED_PROPERTY_COUNT ? HEED_PROPERTY_NAMES[group] : others,
+        printf("%-10s  %4zu", group < HEED_PROPERTY_COUNT ? heed_property_names[group] : others,
                range->sets);
         for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++) {
             char span[64] = "-";
@@ -40,7 +40,7 @@ heed_status design_command(int argc, char **argv, heed_error *error) {
         {"out", "RUN", "The run's folder", .required = true, .text = &options.out},
         {"sets", "FILE", "Take these sets instead of searching; may be repeated", .texts = &sets},
         {"design", "KIND", "separate (default), or covarying: one group that varies all three",
-         .choice = &options.kind, .choices = HEED_DESIGN_NAMES},
+         .choice = &options.kind, .choices = heed_design_names},
         SEED_OPTION(&options.seed),
         MOVED_MODEL_OPTION(&options.model),
         {0},
@@ -51,7 +51,7 @@ heed_status design_command(int argc, char **argv, heed_error *error) {
     heed_group_range ranges[HEED_GROUP_COUNT];
     TRY(heed_design(&options, ranges, &call.runtime, error));
     print_ranges(ranges,
-                 options.kind == HEED_COVARYING ? HEED_DESIGN_NAMES[options.kind] : "other");
+                 options.kind == HEED_COVARYING ? heed_design_names[options.kind] : "other");
     printf("\n%s\n", path_join(options.out, "sets.csv").text);
     return HEED_OK;
 }

@@ -66,7 +66,7 @@ index_lists lists_create(arena *owner, size_t rows, size_t words) {
 
 index_lists lists_create_weighted(arena *owner, size_t rows, size_t words) {
     index_lists lists = lists_create(owner, rows, words);
-    lists.signs = arena_allocate(owner, WORD_BITS * rows * words + LIST_SLACK, sizeof(float));
+    lists.factors = arena_allocate(owner, WORD_BITS * rows * words + LIST_SLACK, sizeof(float));
     return lists;
 }
 

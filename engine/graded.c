@@ -36,7 +36,7 @@ static uint32_t list_word(const float *values, const float *others, size_t word,
     for (uint64_t mask = pack_flags(differs, WORD_BITS); mask; mask &= mask - 1, listed++) {
         const size_t bit = (size_t)__builtin_ctzll(mask);
         lists->columns[listed] = (uint16_t)(word * WORD_BITS + bit);
-        lists->signs[listed] = values[bit] - others[bit];
+        lists->factors[listed] = values[bit] - others[bit];
     }
     return listed;
 }

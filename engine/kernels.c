@@ -42,7 +42,8 @@ static const isa_level LEVELS[] = {
     [HEED_ISA_AVX512] = {&kernels_avx512, "skx", bli_cntx_init_skx},
 };
 
-/* The features are those that packaging/flags enables for each level. */
+/* The features are those that packaging/flags enables for each level. Haswell, which lacks
+ * its prefetch for writing, ignores that instruction. */
 static heed_isa best_isa(void) {
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
         !__builtin_cpu_supports("bmi") || !__builtin_cpu_supports("bmi2"))

@@ -8,7 +8,7 @@
  * once, it would stall the core as a copy does. */
 typedef struct {
     const float *next;
-    size_t lines; /* a step; one or more */
+    size_t lines; /* a step, which fetches at least one */
 } prefetcher;
 
 static inline prefetcher prefetch_over(const float *run, size_t size, size_t steps) {

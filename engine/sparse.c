@@ -51,7 +51,7 @@ size_t sparse_count(const uint64_t *masks, size_t words) {
 sparse_matrix sparse_create(arena *owner, size_t columns) {
     const size_t words = divide_up(columns, WORD_BITS);
     return (sparse_matrix){.masks = ARENA_NEW(owner, uint64_t, words * SPARSE_MAX_ROWS),
-                           .values = ARENA_NEW(owner, float, WORD_ROOM *words),
+                           .values = ARENA_NEW(owner, float, (WORD_ROOM * words)),
                            .words = words};
 }
 

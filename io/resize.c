@@ -11,7 +11,7 @@ enum { WEIGHT_BITS = 22, HALF = 1 << (WEIGHT_BITS - 1), ROW = INPUT_SIDE * RGB }
 /* More than this is given back after use, so that rare huge photos do not hold every thread's. */
 enum { KEPT_SCRATCH_BYTES = 16 << 20 };
 
-const char *const HEED_RESIZE_NAMES[] = {"crop", "squash", NULL};
+const char *const heed_resize_names[] = {"crop", "squash", NULL};
 
 heed_status resize_check(heed_resize mode, heed_error *error) {
     if (mode != HEED_RESIZE_CROP && mode != HEED_RESIZE_SQUASH)

@@ -118,7 +118,7 @@ static void run_contrastive(const operands *on) {
     const coactivity side = {on->lists, on->in};
     on->kernels.vector->contrastive_step(
         side, side, (learning_rule){0.1f, 0.9f, 0, 1e-4f},
-        (weight_block){on->out, on->out + ROOM / 2, on->sparse.masks});
+        (weight_block){on->out, on->out + ROOM / 2, on->sparse.masks, on->out});
 }
 
 static void run_suppress(const operands *on) {

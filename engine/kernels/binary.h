@@ -8,8 +8,9 @@
 #include "engine/kernels/table.h"
 #include "engine/kernels/vector.h"
 #include "engine/numbers.h"
+#include "engine/prefetch.h"
 
-enum { WORD_VECTORS = WORD_BITS / LANES, SLAB_WORDS = 4 };
+enum { WORD_VECTORS = WORD_BITS / LANES, WORD_LINES = WORD_BITS / LINE_FLOATS, SLAB_WORDS = 4 };
 
 /* Writes whole groups, whatever the count, so that most words take the same branches. `signs` may
  * be NULL; `state` tells them. */
@@ -35,7 +36,7 @@ ALWAYS_INLINE void list_rows(const uint64_t *masks, uint64_t *before, size_t str
         for (size_t word = 0, at = row; word < lists.words; word++, at += stride) {
             const uint64_t state = masks[at], mask = before ? state ^ before[at] : state;
             list_word(mask, state, word * WORD_BITS, lists.columns + listed,
-                      before ? lists.signs + listed : NULL);
+                      before ? lists.factors + listed : NULL);
             if (before)
                 before[at] = state;
             *lists.starts++ = listed;
@@ -60,7 +61,7 @@ ALWAYS_INLINE void add_selected(floats sums[WORD_VECTORS], term_sign sign, const
                                 size_t row, band terms) {
     const uint32_t *starts = in->starts + row * in->words;
     for (size_t entry = starts[terms.first], end = starts[terms.end]; entry < end; entry++) {
-        const float factor = sign == AS_LISTED ? in->signs[entry] : (float)sign;
+        const float factor = sign == AS_LISTED ? in->factors[entry] : (float)sign;
         const float *term =
             terms.weights + (in->columns[entry] - terms.first * WORD_BITS) * WORD_BITS;
         __asm__("" : "+r"(term)); /* one base register: indexed loads split in two on Intel */
@@ -70,19 +71,23 @@ ALWAYS_INLINE void add_selected(floats sums[WORD_VECTORS], term_sign sign, const
     }
 }
 
+ALWAYS_INLINE void multiply_row(const index_lists *in, size_t row, term_sign sign, band weights,
+                                word_rows start, word_rows out) {
+    floats sums[WORD_VECTORS];
+    UNROLLED
+    for (size_t i = 0; i < WORD_VECTORS; i++)
+        sums[i] = load(start.data + row * start.stride + i * LANES);
+    add_selected(sums, sign, in, row, weights);
+    UNROLLED
+    for (size_t i = 0; i < WORD_VECTORS; i++)
+        store(out.data + row * out.stride + i * LANES, sums[i]);
+}
+
 /* `in` is a copy, which the stores cannot alias. */
 ALWAYS_INLINE void multiply_rows(index_lists in, term_sign sign, band weights, word_rows start,
                                  word_rows out) {
-    for (size_t row = 0; row < in.rows; row++) {
-        floats sums[WORD_VECTORS];
-        UNROLLED
-        for (size_t i = 0; i < WORD_VECTORS; i++)
-            sums[i] = load(start.data + row * start.stride + i * LANES);
-        add_selected(sums, sign, &in, row, weights);
-        UNROLLED
-        for (size_t i = 0; i < WORD_VECTORS; i++)
-            store(out.data + row * out.stride + i * LANES, sums[i]);
-    }
+    for (size_t row = 0; row < in.rows; row++)
+        multiply_row(&in, row, sign, weights, start, out);
 }
 
 /* Takes the weights in slabs, most of which stay in the L1 cache while they serve every row. */
@@ -90,7 +95,7 @@ static void binary_multiply(const index_lists *in, band weights, word_rows start
     do {
         const band slab = {weights.weights, weights.first,
                            min_size(weights.first + SLAB_WORDS, weights.end)};
-        if (in->signs)
+        if (in->factors)
             multiply_rows(*in, AS_LISTED, slab, start, out);
         else
             multiply_rows(*in, ADD, slab, start, out);
@@ -100,9 +105,23 @@ static void binary_multiply(const index_lists *in, band weights, word_rows start
     } while (weights.first < weights.end);
 }
 
+/* Many rows read nearly all of a band, but in no order that the hardware could follow. So the next
+ * band, which is about as long, is fetched in order meanwhile. */
 static void binary_update(const index_lists *changes, band weights, float *products) {
+    enum { MANY_ROWS = 64, ROWS_AHEAD = 8 };
     const word_rows rows = {products, WORD_BITS};
-    multiply_rows(*changes, AS_LISTED, weights, rows, rows);
+    const index_lists in = *changes;
+    const size_t size = (weights.end - weights.first) * WORD_BITS * WORD_BITS;
+    if (in.rows < MANY_ROWS) {
+        multiply_rows(in, AS_LISTED, weights, rows, rows);
+        return;
+    }
+    prefetcher next_band = prefetch_over(weights.weights + size, size, in.rows);
+    for (size_t row = 0; row < in.rows; row++) {
+        prefetch_step(&next_band);
+        prefetch_lines(products + (row + ROWS_AHEAD) * WORD_BITS, WORD_LINES, LINE_FLOATS);
+        multiply_row(&in, row, AS_LISTED, weights, rows, rows);
+    }
 }
 
 ALWAYS_INLINE void add_coactivity(floats sums[WORD_VECTORS], term_sign sign, coactivity side,
@@ -118,6 +137,9 @@ ALWAYS_INLINE floats with_sign_of(float size, floats signs) {
 static void contrastive_step(coactivity positive, coactivity negative, learning_rule rule,
                              weight_block block) {
     for (size_t row = 0; row < positive.inputs->rows; row++) {
+        UNROLLED
+        for (size_t line = 0; line < WORD_LINES; line++)
+            __builtin_prefetch(block.copy + row * WORD_BITS + line * LINE_FLOATS, 1);
         const uint64_t links = block.links[row];
         if (!links)
             continue;

@@ -65,7 +65,7 @@ typedef struct {
     uint16_t *columns;
     uint32_t *starts; /* (rows · words + 1): where each word of each row begins in `columns` */
     /* NULL, or a factor beside each column: its value, or its change (for bits, 1 or −1). */
-    float *signs;
+    float *factors;
     size_t rows, words;
 } index_lists;
 
@@ -106,6 +106,7 @@ typedef struct {
 typedef struct {
     float *weights, *velocities;
     const uint64_t *links; /* (rows) */
+    const float *copy; /* where the caller will copy them; it is taken from other cores' caches */
 } weight_block;
 
 /* Channel counts and depths are multiples of 16, and rows of floats are aligned to 64 bytes. A

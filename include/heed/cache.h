@@ -19,7 +19,6 @@ typedef enum {
 
 /* "crop", "squash", and then NULL. Static and read-only. */
 extern const char *const heed_resize_names[];
-#define HEED_RESIZE_NAMES heed_resize_names
 
 /* Zero gives each optional field its default. */
 typedef struct {

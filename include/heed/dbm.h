@@ -120,7 +120,6 @@ typedef struct {
 typedef enum { HEED_DBM_GIBBS, HEED_DBM_MEAN_FIELD } heed_dbm_inference;
 
 extern const char *const heed_dbm_inference_names[]; /* ends with NULL */
-#define HEED_DBM_INFERENCE_NAMES heed_dbm_inference_names
 
 /* A run of the model on clamped images, and the cycles at which to look. 0 is the sweep. */
 typedef struct {
@@ -164,7 +163,6 @@ void heed_dbm_write_scores(FILE *stream, const heed_dbm_scores *scores, size_t c
 typedef enum { HEED_DBM_OVER_ZETA, HEED_DBM_OVER_CLUTTER } heed_dbm_axis;
 
 extern const char *const heed_dbm_axis_names[]; /* ends with NULL */
-#define HEED_DBM_AXIS_NAMES heed_dbm_axis_names
 
 enum { HEED_DBM_MAX_SWEEP_VALUES = 64 };
 

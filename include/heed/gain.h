@@ -21,7 +21,6 @@ typedef enum { HEED_DIFFICULTY, HEED_SIZE, HEED_SIMILARITY, HEED_PROPERTY_COUNT 
 
 /* "difficulty", "size" and "similarity", which also name the groups that vary them. */
 extern const char *const heed_property_names[HEED_PROPERTY_COUNT];
-#define HEED_PROPERTY_NAMES heed_property_names
 
 enum { HEED_NAME_SIZE = 128 }; /* of a set's or a group's name, with its NUL */
 
@@ -30,7 +29,6 @@ typedef enum { HEED_SEPARATE = 0, HEED_COVARYING } heed_design_kind;
 
 /* "separate", "covarying", and then NULL. */
 extern const char *const heed_design_names[];
-#define HEED_DESIGN_NAMES heed_design_names
 
 typedef struct {
     const char *train, *val; /* feature caches */
@@ -62,7 +60,6 @@ typedef enum { HEED_GAIN_FULL = 0, HEED_GAIN_CHANNEL, HEED_GAIN_POSITION } heed_
 
 /* "full", "channel", "position", and then NULL. */
 extern const char *const heed_gain_shape_names[];
-#define HEED_GAIN_SHAPE_NAMES heed_gain_shape_names
 
 typedef struct {
     size_t epochs; /* at most */
@@ -89,7 +86,6 @@ typedef enum {
 
 /* "none", "all-classes", "offset", "both", and then NULL. */
 extern const char *const heed_baselines_names[];
-#define HEED_BASELINES_NAMES heed_baselines_names
 
 typedef struct {
     const char *train;       /* a feature cache */

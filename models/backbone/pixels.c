@@ -66,7 +66,7 @@ heed_status input_follow_config(const char *weights, input_rule *input, heed_err
 
 input_name input_describe(const input_rule *input, heed_resize mode) {
     input_name name;
-    snprintf(name.text, sizeof name.text, "%s%s%s", HEED_RESIZE_NAMES[mode],
+    snprintf(name.text, sizeof name.text, "%s%s%s", heed_resize_names[mode],
              *input->variant ? "-" : "", input->variant);
     return name;
 }

@@ -12,7 +12,7 @@ dbm_chains dbm_chains_create(arena *owner, const dbm_network *network, const dbm
     const size_t depth = network->model->depth;
     dbm_chains chains = {network,      *dynamics,
                          .beta = 1,    .tolerance = USUAL_TOLERANCE,
-                         .room = room, .total = ARENA_NEW(owner, float, WORD_BITS *room)};
+                         .room = room, .total = ARENA_NEW(owner, float, (WORD_BITS * room))};
     for (size_t level = 0; level <= depth; level++) {
         const size_t words = dbm_words(network, level);
         chains.states[level] = bits_create(owner, room, words);
@@ -53,7 +53,7 @@ float dbm_chains_activity(const dbm_chains *chains, size_t row) {
         const index_lists *lists = &chains->lists[level];
         const uint32_t *starts = lists->starts + row * lists->words;
         for (size_t i = starts[0]; i < starts[words_for(dbm_units(model, level))]; i++)
-            on += lists->signs ? lists->signs[i] : 1;
+            on += lists->factors ? lists->factors[i] : 1;
         units += (float)dbm_units(model, level);
     }
     return on / units;

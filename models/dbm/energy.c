@@ -9,7 +9,7 @@ static void add_products(const dbm_chains *chains, size_t level, size_t word, wo
         const float *own = terms.data + row * terms.stride;
         float sum = 0;
         for (size_t i = starts[0]; i < starts[1]; i++)
-            sum += (lists->signs ? lists->signs[i] : 1) * own[lists->columns[i] % WORD_BITS];
+            sum += (lists->factors ? lists->factors[i] : 1) * own[lists->columns[i] % WORD_BITS];
         sums[row] += factor * sum;
     }
 }

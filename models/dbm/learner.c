@@ -78,8 +78,8 @@ static void step_weights(const dbm_learner *learner, learning_rule rule, size_t 
         learner->kernels->vector->contrastive_step(
             (coactivity){&learner->on_in[DBM_DATA][lower], outputs[DBM_DATA]},
             (coactivity){&learner->on_in[DBM_CHAINS][lower], outputs[DBM_CHAINS]}, rule,
-            (weight_block){weights, learner->velocities + offset,
-                           link->links + offset / WORD_BITS});
+            (weight_block){weights, learner->velocities + offset, link->links + offset / WORD_BITS,
+                           band_row(link->down[lower], word * WORD_BITS)});
         bands_transpose_block(learner->kernels, link->up, word, lower, link->down);
     }
 }

@@ -64,7 +64,7 @@ static void copy_parameters(const dbm_link *link, direction way) {
 }
 
 static float *create_bias(arena *owner, size_t words) {
-    float *bias = ARENA_NEW(owner, float, WORD_BITS *words);
+    float *bias = ARENA_NEW(owner, float, (WORD_BITS * words));
     for (size_t i = 0; bias && i < words * WORD_BITS; i++)
         bias[i] = DBM_NEVER_ON;
     return bias;

@@ -60,13 +60,13 @@ heed_status dbm_rbm_create(arena *owner, const kernel_set *kernels, const dbm_li
                      .workers = ARENA_NEW(owner, worker, threads),
                      .lower = bits_create(owner, batch, link->lower_words),
                      .upper = bits_create(owner, batch, link->upper_words),
-                     .data_probabilities = ARENA_NEW(owner, float, batch *upper_units),
+                     .data_probabilities = ARENA_NEW(owner, float, (batch * upper_units)),
                      .activities = ARENA_NEW(owner, double, upper_units)};
     TRY(arena_check(owner, error));
     for (size_t i = 0; i < threads; i++)
         rbm->workers[i] = (worker){.lower = lists_create(owner, batch, link->lower_words),
                                    .upper = lists_create(owner, batch, link->upper_words),
-                                   .inputs = ARENA_NEW(owner, float, WORD_BITS *batch)};
+                                   .inputs = ARENA_NEW(owner, float, (WORD_BITS * batch))};
     return dbm_learner_create(owner, kernels, link, batch, &rbm->learner, error);
 }
 

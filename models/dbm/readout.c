@@ -21,7 +21,7 @@ heed_status dbm_decoder_create(arena *owner, const dbm_network *network, dbm_dec
     for (size_t level = 1; level < model->depth; level++) {
         SCOPED_ARENA(scratch);
         const size_t rows = dbm_units(model, level), columns = dbm_units(model, level - 1);
-        float *dense = ARENA_NEW(&scratch, float, rows *columns);
+        float *dense = ARENA_NEW(&scratch, float, (rows * columns));
         TRY(arena_check(&scratch, error));
         dbm_expand_weights(model, level, dense);
         TRY(pack(owner, &network->kernels, dense, rows, columns, &decoder->down[level], error));

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-const char *const HEED_DBM_AXIS_NAMES[] = {"zeta", "clutter", NULL};
+const char *const heed_dbm_axis_names[] = {"zeta", "clutter", NULL};
 
 static void take_usual_values(heed_dbm_sweep *sweep) {
     const bool zeta = sweep->axis == HEED_DBM_OVER_ZETA;
@@ -85,7 +85,7 @@ static heed_status describe_sweep(arena *owner, const heed_dbm_sweep *sweep, con
     json_t *settings;
     TRY(dbm_data_open_for(&scratch, model, &last.data, runtime, &data, error));
     TRY(document_pack(owner, &settings, error, "{s:s, s:i, s:[]}", "over",
-                      HEED_DBM_AXIS_NAMES[sweep->axis], "layer", (int)sweep->layer, "values"));
+                      heed_dbm_axis_names[sweep->axis], "layer", (int)sweep->layer, "values"));
     for (size_t i = 0; i < sweep->value_count; i++)
         TRY(document_append(json_object_get(settings, "values"), json_real(sweep->values[i]),
                             error));

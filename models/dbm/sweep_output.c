@@ -11,7 +11,7 @@ heed_status dbm_sweep_write_table(const heed_dbm_sweep *sweep, const heed_dbm_sc
     SCOPED_ARENA(scratch);
     output_file *output;
     TRY(output_open(&scratch, path, &output, error));
-    fprintf(output->stream, "%s,%s", HEED_DBM_AXIS_NAMES[sweep->axis], DBM_SCORE_COLUMNS);
+    fprintf(output->stream, "%s,%s", heed_dbm_axis_names[sweep->axis], DBM_SCORE_COLUMNS);
     for (size_t i = 0; i < sweep->value_count; i++)
         for (size_t checkpoint = 0; checkpoint < scores->count; checkpoint++) {
             fprintf(output->stream, "%.12g,", sweep->values[i]);

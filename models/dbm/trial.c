@@ -2,7 +2,7 @@
 
 #include "io/checksum.h"
 
-const char *const HEED_DBM_INFERENCE_NAMES[] = {"gibbs", "mean-field", NULL};
+const char *const heed_dbm_inference_names[] = {"gibbs", "mean-field", NULL};
 
 heed_dbm_trial heed_dbm_trial_defaults(const char *model, const char *source) {
     return (heed_dbm_trial){model, heed_dbm_data_defaults(source, HEED_DBM_TEST),
@@ -39,7 +39,7 @@ heed_status dbm_describe_trial(arena *owner, const heed_dbm_trial *trial, const 
         checksum_format(checksum(model.data, model.size, 0)).text, "count", (json_int_t)data->count,
         "data", checksum_format(dbm_data_checksum(data)).text, "cycles", "zeta", "strength",
         attention->spotlight_strength, "radius", attention->spotlight_radius, "inference",
-        HEED_DBM_INFERENCE_NAMES[trial->inference], "seed", (json_int_t)trial->seed));
+        heed_dbm_inference_names[trial->inference], "seed", (json_int_t)trial->seed));
     for (size_t i = 0; i < trial->cycle_count; i++)
         TRY(document_append(json_object_get(*described, "cycles"),
                             json_integer((json_int_t)trial->cycles[i]), error));

@@ -16,7 +16,7 @@
 #define CLASSES_FILE "classes.csv"
 #define SIMILARITY_FILE "similarity.npy"
 
-const char *const HEED_DESIGN_NAMES[] = {"separate", COVARYING_GROUP, NULL};
+const char *const heed_design_names[] = {"separate", COVARYING_GROUP, NULL};
 
 static const double WIDEST_HELD_SPAN = 0.02;
 
@@ -173,7 +173,7 @@ static void report_loose_holds(const heed_runtime *runtime, const heed_group_ran
             const double span = ranges[varied].highest[held] - ranges[varied].lowest[held];
             if (held != varied && held != HEED_SIZE && span > WIDEST_HELD_SPAN)
                 notify(runtime, "the %s sets span %.3f in %s, which should be held within %g",
-                       HEED_PROPERTY_NAMES[varied], span, HEED_PROPERTY_NAMES[held],
+                       heed_property_names[varied], span, heed_property_names[held],
                        WIDEST_HELD_SPAN);
         }
 }
@@ -203,7 +203,7 @@ static heed_status write_recipe(arena *owner, const designer *work, json_t **rec
                          work->train.checksum, "validation cache", work->val.checksum, "sets",
                          given->count ? sum.text : "searched", "seed",
                          given->count ? 0 : (json_int_t)work->options->seed, "design",
-                         kind == HEED_SEPARATE ? NULL : HEED_DESIGN_NAMES[kind]);
+                         kind == HEED_SEPARATE ? NULL : heed_design_names[kind]);
 }
 
 heed_status design_check(const heed_design_options *options, heed_error *error) {

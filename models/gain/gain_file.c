@@ -126,7 +126,7 @@ heed_status gain_read(const char *path, array_shape z, float *full, heed_error *
     npy_array array;
     float *parameters;
     TRY(npy_open(&scratch, path, &array, error));
-    for (heed_gain_shape shape = 0; HEED_GAIN_SHAPE_NAMES[shape]; shape++)
+    for (heed_gain_shape shape = 0; heed_gain_shape_names[shape]; shape++)
         if (shapes_agree(array.shape, parameter_shape(shape, z))) {
             TRY(read_values(&scratch, path, &array, &parameters, error));
             gain_expand(shape, z, parameters, full);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-const char *const HEED_GAIN_SHAPE_NAMES[] = {"full", "channel", "position", NULL};
+const char *const heed_gain_shape_names[] = {"full", "channel", "position", NULL};
 
 array_shape parameter_shape(heed_gain_shape shape, array_shape z) {
     if (shape == HEED_GAIN_CHANNEL)

@@ -4,7 +4,7 @@
 
 enum { MAX_EPOCHS = 100000 };
 
-const char *const HEED_BASELINES_NAMES[] = {"none", "all-classes", "offset", "both", NULL};
+const char *const heed_baselines_names[] = {"none", "all-classes", "offset", "both", NULL};
 
 heed_protocol heed_default_protocol(void) {
     return (heed_protocol){.epochs = 300, .batch = 256, .lr = 3e-4, .holdout = 0.1, .intensity = 1};
@@ -80,7 +80,7 @@ heed_status gain_recipe(arena *owner, const feature_cache *cache, const task_set
         cache->checksum, "epochs", (json_int_t)protocol->epochs, "batch",
         (json_int_t)protocol->batch, "lr", protocol->lr, "holdout", protocol->holdout, "seed",
         (json_int_t)protocol->seed, "shape",
-        protocol->shape == HEED_GAIN_FULL ? NULL : HEED_GAIN_SHAPE_NAMES[protocol->shape],
+        protocol->shape == HEED_GAIN_FULL ? NULL : heed_gain_shape_names[protocol->shape],
         "intensity", protocol->intensity < 1 ? json_real(protocol->intensity) : NULL, "classes",
         set_class_ids(set).text);
 }

@@ -71,7 +71,7 @@ static double varied_value(const group_search *search, const task_set *set) {
 static heed_status accept(group_search *search, const set_candidate *best, heed_error *error) {
     if (isinf(best->cost))
         return FAIL(error, HEED_BAD_INPUT, "%zu classes are too few for distinct %s sets",
-                    search->pool->count, HEED_PROPERTY_NAMES[search->varied]);
+                    search->pool->count, heed_property_names[search->varied]);
     search->found[search->goal.other_count++] = best->set;
     return cancel_check(search->runtime, error);
 }
@@ -182,7 +182,7 @@ heed_status search_sets(const class_pool *pool, uint64_t seed, const heed_runtim
 
     for (group_search *search = searches; search < searches + HEED_PROPERTY_COUNT; search++)
         for (size_t i = 0; i < search->layout.count; i++) {
-            stpcpy(search->found[i].group, HEED_PROPERTY_NAMES[search->varied]);
+            stpcpy(search->found[i].group, heed_property_names[search->varied]);
             TRY(sets_add(sets, &search->found[i], error));
         }
     return HEED_OK;

@@ -7,7 +7,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-const char *const HEED_PROPERTY_NAMES[] = {"difficulty", "size", "similarity"};
+const char *const heed_property_names[] = {"difficulty", "size", "similarity"};
 
 static const char OTHER_GROUP[] = "custom";
 enum { MAX_FILE_STEM = 220, MAX_SETS = 10000 };
@@ -21,7 +21,7 @@ size_t set_size(const task_set *set) {
 
 heed_property group_property(const char *group) {
     heed_property property = 0;
-    while (property < HEED_PROPERTY_COUNT && strcasecmp(group, HEED_PROPERTY_NAMES[property]) != 0)
+    while (property < HEED_PROPERTY_COUNT && strcasecmp(group, heed_property_names[property]) != 0)
         property++;
     return property;
 }
@@ -142,7 +142,7 @@ static heed_status add_named_row(set_list *list, const table *sheet, const table
 static const char *group_of_file(const char *path) {
     static const char *const PREFIXES[HEED_PROPERTY_COUNT] = {"diff", "size", "sim"};
     for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++) {
-        const char *name = path_base(path), *full = HEED_PROPERTY_NAMES[property];
+        const char *name = path_base(path), *full = heed_property_names[property];
         const size_t length = strcspn(name, "_-.");
         if (length >= strlen(PREFIXES[property]) && strncasecmp(name, full, length) == 0)
             return full;

@@ -29,7 +29,7 @@ static bit_matrix pack(const uint8_t *bytes, size_t columns) {
 Test(binary, banded_product_equals_plain_loops_bit_for_bit) {
     static const double DENSITIES[] = {0, 0.12, 1};
     const band weights = {random_floats(3 * (size_t)BLOCK_FLOATS, 1, 1), 1, 4};
-    float *bias = random_floats(WORD_BITS, 1, 2), *out = NEW(float, (size_t)ROWS *WORD_BITS);
+    float *bias = random_floats(WORD_BITS, 1, 2), *out = NEW(float, ((size_t)ROWS * WORD_BITS));
     kernel_set sets[HEED_ISA_AVX512];
     for (size_t set = every_kernel_set(sets); set-- > 0;)
         for (size_t i = 0; i < COUNT_OF(DENSITIES); i++) {
@@ -47,11 +47,48 @@ Test(binary, banded_product_equals_plain_loops_bit_for_bit) {
         }
 }
 
+Test(binary, an_update_adds_the_changes_for_few_rows_and_for_many) {
+    const band weights = {random_floats(WORDS * (size_t)BLOCK_FLOATS, 1, 1), 0, WORDS};
+    const uint8_t *in = random_bytes((size_t)ROWS * COLUMNS, 0.2, 2);
+    const bit_matrix before = pack(random_bytes((size_t)ROWS * COLUMNS, 0.2, 3), COLUMNS);
+    const bit_matrix after = pack(in, COLUMNS);
+    float *expected = NEW(float, ((size_t)ROWS * WORD_BITS));
+    for (size_t at = 0; at < (size_t)ROWS * WORD_BITS; at++)
+        for (size_t k = 0; k < COLUMNS; k++)
+            if (in[at / WORD_BITS * COLUMNS + k])
+                expected[at] += band_row(weights, k)[at % WORD_BITS];
+
+    kernel_set sets[HEED_ISA_AVX512];
+    for (size_t set = every_kernel_set(sets); set-- > 0;)
+        for (size_t rows = 1; rows <= ROWS; rows += ROWS - 1) {
+            change_log log = changes_create(test_arena, ROWS, WORDS);
+            float *products = NEW(float, (rows * WORD_BITS));
+            const bit_matrix states[] = {bits_slice(&before, 0, rows), bits_slice(&after, 0, rows)};
+            for (size_t step = 0; step < COUNT_OF(states); step++) {
+                changes_note(&sets[set], &log, &states[step]);
+                sets[set].vector->binary_update(&log.lists, weights, products);
+            }
+            cr_assert(relative_error(products, expected, rows * WORD_BITS) < 5e-6, "%zu rows",
+                      rows);
+        }
+}
+
 static coactivity side_of(const kernel_set *kernels, const uint8_t *inputs, const float *outputs) {
     const bit_matrix bits = pack(inputs, WORD_BITS);
     bit_matrix turned = bits_create(test_arena, WORD_BITS, words_for(ROWS));
     bits_transpose_word(&bits, 0, &turned);
     return (coactivity){list(kernels, &turned), outputs};
+}
+
+Test(binary, a_block_is_transposed_on_every_instruction_set) {
+    const float *block = random_floats(BLOCK_FLOATS, 1, 1);
+    kernel_set sets[HEED_ISA_AVX512];
+    for (size_t set = every_kernel_set(sets); set-- > 0;) {
+        float *out = NEW(float, BLOCK_FLOATS);
+        sets[set].vector->transpose_block(block, out);
+        for (size_t at = 0; at < BLOCK_FLOATS; at++)
+            cr_assert_eq(out[at], block[at % WORD_BITS * WORD_BITS + at / WORD_BITS]);
+    }
 }
 
 Test(binary, contrastive_step_matches_plain_loops) {
@@ -75,7 +112,8 @@ Test(binary, contrastive_step_matches_plain_loops) {
     kernel_set sets[HEED_ISA_AVX512];
     for (size_t set = every_kernel_set(sets); set-- > 0;) {
         const weight_block block = {random_floats(BLOCK_FLOATS, 1, 6),
-                                    random_floats(BLOCK_FLOATS, 1, 7), links.masks};
+                                    random_floats(BLOCK_FLOATS, 1, 7), links.masks,
+                                    NEW(float, BLOCK_FLOATS)};
         sets[set].vector->contrastive_step(side_of(&sets[set], inputs[0], outputs[0]),
                                            side_of(&sets[set], inputs[1], outputs[1]), rule, block);
         cr_assert(relative_error(block.weights, weights, BLOCK_FLOATS) < 1e-6);
@@ -102,7 +140,7 @@ Test(binary, suppression_and_sigmoid_match_the_c_library) {
 }
 
 static uint64_t *draw(const kernel_set *kernels, float input, size_t rows, draw_source source) {
-    float *values = NEW(float, WORD_BITS *rows);
+    float *values = NEW(float, (WORD_BITS * rows));
     uint64_t *masks = NEW(uint64_t, rows);
     for (size_t i = 0; i < rows * WORD_BITS; i++)
         values[i] = input;

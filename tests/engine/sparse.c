@@ -16,7 +16,7 @@ static sparse_vector *pack_rows(const float *dense, size_t rows) {
 
 static float *plain_product(const float *in, const float *scales, const float *weights,
                             const float *bias, size_t rows) {
-    float *out = NEW(float, rows *COLUMNS);
+    float *out = NEW(float, (rows * COLUMNS));
     for (size_t row = 0; row < rows; row++)
         for (size_t column = 0; column < COLUMNS; column++) {
             double sum = bias[column];

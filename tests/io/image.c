@@ -34,7 +34,7 @@ static size_t compare_with_pillow(const char *list) {
         for (heed_resize mode = HEED_RESIZE_CROP; mode <= HEED_RESIZE_SQUASH; mode++) {
             ASSERT_OK(prepare(map(path), mode, actual));
             cr_expect(memcmp(actual, expected++, sizeof *actual) == 0, "%s, %s", path,
-                      HEED_RESIZE_NAMES[mode]);
+                      heed_resize_names[mode]);
         }
     return count;
 }

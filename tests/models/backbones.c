@@ -145,7 +145,7 @@ static void check_classify(const char *network, const char *place, size_t count)
     const heed_classify_options options = {
         (const char *const *)photos.gl_pathv, count, model_of(network),
         place ? answer(text_of("%s/%s-gain.npy", network, place)) : NULL, .place = place};
-    float *actual = NEW(float, count *HEED_CLASS_COUNT);
+    float *actual = NEW(float, (count * HEED_CLASS_COUNT));
     ASSERT_OK(heed_classify(&options, actual, &(heed_runtime){.threads = 2}, &test_error));
     globfree(&photos);
     float *wanted = place ? expected(network, place, "logits")

@@ -62,7 +62,7 @@ Test(embedding, two_gain_studies_at_once_equal_each_alone) {
     for (size_t i = 0; i < STUDIES; i++) {
         const char *settings = text_of("train = train\nval = val\nsets = sets.csv\nepochs = 3\n"
                                        "holdout = 0\nmodel = resnet18\nresize = %s\n",
-                                       HEED_RESIZE_NAMES[i]);
+                                       heed_resize_names[i]);
         scratch_file(text_of("together%zu.ini", i), text_of("%sout = together%zu", settings, i));
         scratch_file(text_of("alone%zu.ini", i), text_of("%sout = alone%zu", settings, i));
     }

@@ -141,7 +141,7 @@ Test(classify, a_few_images_and_many_give_the_same_answers) {
         images[i] =
             answer(i < 3 ? text_of("images/turned-%zu.png", i + 1) : "keras/n01440764_noise.png");
     heed_classify_options options = {images, MANY, .gain = answer("toy/probe.npy")};
-    float *many = NEW(float, MANY *HEED_CLASS_COUNT), *few = NEW(float, 4 * HEED_CLASS_COUNT);
+    float *many = NEW(float, (MANY * HEED_CLASS_COUNT)), *few = NEW(float, 4 * HEED_CLASS_COUNT);
     ASSERT_OK(heed_classify(&options, many, &(heed_runtime){0}, &test_error));
     options.image_count = 4;
     ASSERT_OK(heed_classify(&options, few, &(heed_runtime){.threads = 3}, &test_error));
@@ -155,7 +155,7 @@ Test(classify, overflow_and_an_unknown_resize_mode_are_refused) {
     const char *images[MANY];
     for (size_t i = 0; i < MANY; i++)
         images[i] = answer("keras/n01440764_noise.png");
-    float *gain = NEW(float, FEATURE_COUNT), *probabilities = NEW(float, MANY *HEED_CLASS_COUNT);
+    float *gain = NEW(float, FEATURE_COUNT), *probabilities = NEW(float, (MANY * HEED_CLASS_COUNT));
     for (size_t i = 0; i < FEATURE_COUNT; i++)
         gain[i] = FLT_MAX;
     ASSERT_OK(npy_save(scratch("huge.npy"), "<f4", FEATURE_SHAPE, gain, &test_error));

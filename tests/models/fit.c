@@ -63,7 +63,7 @@ Test(loss, each_shapes_gradient_matches_autograd) {
     float *full = NEW(float, TOY_FEATURES), *gradient = NEW(float, TOY_FEATURES),
           *sums = NEW(float, TOY_FEATURES);
     for (heed_gain_shape shape = HEED_GAIN_CHANNEL; shape <= HEED_GAIN_POSITION; shape++) {
-        const char *name = HEED_GAIN_SHAPE_NAMES[shape];
+        const char *name = heed_gain_shape_names[shape];
         size_t count;
         gain_expand(shape, TOY_SHAPE,
                     load_floats(answer(text_of("toy/%s-probe.npy", name)), &count), full);
@@ -124,7 +124,7 @@ Test(fit, shapes_and_intensities_match_pytorch) {
                               toy_plan(&ready, HEED_GAIN_POSITION, 1),
                               toy_plan(&ready, HEED_GAIN_FULL, 0.8)};
     for (const fit_plan *plan = plans; plan < plans + COUNT_OF(plans); plan++) {
-        const char *name = text_of("toy/%s-%g", HEED_GAIN_SHAPE_NAMES[plan->protocol.shape],
+        const char *name = text_of("toy/%s-%g", heed_gain_shape_names[plan->protocol.shape],
                                    plan->protocol.intensity);
         const fitted_gain fitted = fit(&ready, plan);
         size_t count;

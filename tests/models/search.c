@@ -123,7 +123,7 @@ Test(search, a_covarying_design_crosses_all_three_properties) {
         const double low = gsl_stats_min(values[a], 1, SETS),
                      high = gsl_stats_max(values[a], 1, SETS);
         const double r = gsl_stats_correlation(values[a], 1, values[b], 1, SETS);
-        cr_log_info("%s: %.3f to %.3f, r = %.2f with the next", HEED_PROPERTY_NAMES[a], low, high,
+        cr_log_info("%s: %.3f to %.3f, r = %.2f with the next", heed_property_names[a], low, high,
                     r);
         cr_expect(high - low >= least_span[a] && fabs(r) < 0.3);
     }

@@ -32,7 +32,7 @@ static bool has_gap(const double *values, size_t count) {
 static void find_obstacle(paired_sample sample, heed_property property, heed_test test,
                           size_t needed, char *text) {
     const size_t room = OBSTACLE_SIZE;
-    const char *name = HEED_PROPERTY_NAMES[property];
+    const char *name = heed_property_names[property];
     if (sample.count == 0)
         snprintf(text, room, "the group is empty");
     else if (sample.count < needed)
@@ -134,7 +134,7 @@ heed_status analyse(result_list results, const char *path, uint64_t seed,
                 TRY(analyse_line(results, baseline, property, test, seed,
                                  &analysis->beyond[baseline][property][test], error));
             if (line->obstacle[0] && strcmp(line->obstacle, told) != 0 && !analysis->only_covarying)
-                notify(runtime, "%s: no statistics for %s: %s", path, HEED_PROPERTY_NAMES[property],
+                notify(runtime, "%s: no statistics for %s: %s", path, heed_property_names[property],
                        line->obstacle);
             told = line->obstacle;
         }

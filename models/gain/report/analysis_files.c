@@ -16,7 +16,7 @@ static void write_trend(FILE *stream, const table_line *line, heed_property prop
                         heed_test test) {
     const trend *found = &line->found;
     const tested_value tested[] = {found->rho, found->tau, found->intercept, found->slope};
-    fprintf(stream, "%s,%s,%zu", HEED_PROPERTY_NAMES[property], TEST_NAMES[test], line->sets);
+    fprintf(stream, "%s,%s,%zu", heed_property_names[property], TEST_NAMES[test], line->sets);
     for (size_t i = 0; i < COUNT_OF(tested); i++) {
         table_write_number(stream, tested[i].value);
         table_write_number(stream, tested[i].p);
@@ -35,7 +35,7 @@ static void write_trends(const gain_analysis *analysis, FILE *statistics, FILE *
                 continue;
             write_trend(statistics, line, property, test);
             fputc('\n', statistics);
-            fprintf(slopes, "%s,%s", HEED_PROPERTY_NAMES[property], TEST_NAMES[test]);
+            fprintf(slopes, "%s,%s", heed_property_names[property], TEST_NAMES[test]);
             write_numbers(slopes,
                           (double[]){found->slope.value, found->slope_interval.low,
                                      found->slope_interval.high},
@@ -95,7 +95,7 @@ static heed_status write_regression(const gain_analysis *analysis, const char *p
         for (size_t term = 0; term <= HEED_PROPERTY_COUNT && !fit->obstacle[0]; term++) {
             const coefficient *found = term ? &fit->found.slopes[term - 1] : &fit->found.intercept;
             fprintf(output->stream, "%s,%s,%zu", TEST_NAMES[test],
-                    term ? HEED_PROPERTY_NAMES[term - 1] : "intercept", fit->sets);
+                    term ? heed_property_names[term - 1] : "intercept", fit->sets);
             write_numbers(output->stream,
                           (double[]){found->estimate.value, found->standard_error,
                                      found->estimate.p, found->bounds.low, found->bounds.high,

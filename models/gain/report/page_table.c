@@ -39,7 +39,7 @@ void write_table_1(FILE *page, const gain_analysis *analysis) {
         for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
             const table_line *line = &analysis->lines[property][test];
             fprintf(page, "<tr><th>%s</th><td class=\"text\">%s</td><td>%zu</td>",
-                    test == HEED_IN_SET ? HEED_PROPERTY_NAMES[property] : "", TESTS[test],
+                    test == HEED_IN_SET ? heed_property_names[property] : "", TESTS[test],
                     line->sets);
             if (line->obstacle[0])
                 fprintf(page, "<td colspan=\"%d\" class=\"text\">No statistics: %s.</td>",
@@ -80,7 +80,7 @@ void write_baseline_slopes(FILE *page, const gain_analysis *analysis) {
                       "offset</th></tr></thead>\n<tbody>\n",
                       page);
             fprintf(page, "<tr><th>%s</th><td class=\"text\">%s</td>",
-                    HEED_PROPERTY_NAMES[property], TESTS[test]);
+                    heed_property_names[property], TESTS[test]);
             write_slope(page, &analysis->lines[property][test]);
             write_slope(page, tuned);
             write_slope(page, shifted);
@@ -105,7 +105,7 @@ static void write_joint_fit(FILE *page, const joint_fit *fit, heed_test test) {
         fprintf(page,
                 "<tr><th>%s</th><td class=\"text\">%s</td><td>%.3f</td><td>%.3f to %.3f</td>"
                 "<td>%.2f</td><td>%.2g</td>",
-                property == 0 ? TESTS[test] : "", HEED_PROPERTY_NAMES[property],
+                property == 0 ? TESTS[test] : "", heed_property_names[property],
                 slope->estimate.value, slope->bounds.low, slope->bounds.high, slope->standardised,
                 slope->estimate.p);
         fprintf(page, property == 0 ? "<td>%.2f</td></tr>\n" : "<td></td></tr>\n", fit->found.r2);

@@ -33,13 +33,13 @@ static heed_status parse_value(const grid_settings *settings, heed_axis axis, co
     }
     const setting targets[HEED_AXIS_COUNT] = {
         [HEED_SHAPE] = {AXIS_NAMES[axis], .choice = &protocol->shape,
-                        .choices = HEED_GAIN_SHAPE_NAMES},
+                        .choices = heed_gain_shape_names},
         [HEED_INTENSITY] = {AXIS_NAMES[axis], .real = &protocol->intensity},
         [HEED_SEED] = {AXIS_NAMES[axis], .seed = &protocol->seed}};
     if (word)
         TRY(setting_assign(&targets[axis], word, error));
     if (axis == HEED_SHAPE)
-        stpcpy(value->text, HEED_GAIN_SHAPE_NAMES[protocol->shape]);
+        stpcpy(value->text, heed_gain_shape_names[protocol->shape]);
     else if (axis == HEED_INTENSITY)
         snprintf(value->text, sizeof value->text, "%.12g", protocol->intensity);
     else

@@ -30,7 +30,7 @@ static void report_ranges(const heed_runtime *runtime, const heed_group_range *r
             notify(
                 runtime,
                 "%zu %s sets: difficulty %.3f to %.3f, size %.0f to %.0f, similarity %.3f to %.3f",
-                ranges[varied].sets, HEED_PROPERTY_NAMES[varied], low[HEED_DIFFICULTY],
+                ranges[varied].sets, heed_property_names[varied], low[HEED_DIFFICULTY],
                 high[HEED_DIFFICULTY], low[HEED_SIZE], high[HEED_SIZE], low[HEED_SIMILARITY],
                 high[HEED_SIMILARITY]);
     }
