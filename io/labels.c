@@ -159,7 +159,7 @@ static heed_status name_by_position(arena *owner, const char *path, label_list l
         return FAIL(error, HEED_BAD_INPUT,
                     "%s: has %zu labels without names, but the validation set has %d images", path,
                     list.count, VALIDATION_IMAGES);
-    char *names = ARENA_NEW(owner, char, list.count *VALIDATION_NAME_SIZE);
+    char *names = ARENA_NEW(owner, char, (list.count * VALIDATION_NAME_SIZE));
     TRY(arena_check(owner, error));
     for (size_t i = 0; i < list.count; i++, names += VALIDATION_NAME_SIZE) {
         snprintf(names, VALIDATION_NAME_SIZE, "%s%08zu", VALIDATION_PREFIX, i + 1);

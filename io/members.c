@@ -157,7 +157,7 @@ static heed_status step_in_archive(member_reader *reader, member *found, heed_er
     if (!name || start + strlen(name) >= PATH_MAX)
         return blame_archive(reader, "a member's name is too long, or unreadable", error);
     sprintf(reader->place.text + start, "/%s", name);
-    if (path_is_metadata(name))
+    if (path_is_litter(name))
         return HEED_OK;
     const char *target = find_target(reader, entry);
     if (!target && path_is_archive(name))

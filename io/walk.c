@@ -1,8 +1,10 @@
 #include "io/walk.h"
 
+#include "engine/numbers.h"
 #include "io/checksum.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -16,8 +18,18 @@ bool path_is_pipe(const char *path) {
            (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
-bool path_is_metadata(const char *path) {
-    return strncmp(path_base(path), "._", 2) == 0;
+/* Not every hidden name: an archive may well have been packed from under ~/.cache. */
+bool path_is_litter(const char *path) {
+    static const char *const PATTERNS[] = {"._*",     ".DS_Store",   ".ipynb_checkpoints",
+                                           ".Trash*", ".thumbnails", "@eaDir",
+                                           ".git",    "Thumbs.db",   "desktop.ini"};
+    for (const char *rest = path; rest; rest = strchr(rest, '/')) {
+        rest += strspn(rest, "/");
+        for (size_t i = 0; i < COUNT_OF(PATTERNS); i++)
+            if (fnmatch(PATTERNS[i], rest, FNM_PATHNAME | FNM_LEADING_DIR) == 0)
+                return true;
+    }
+    return false;
 }
 
 static int compare_names(const FTSENT **a, const FTSENT **b) {
@@ -38,8 +50,10 @@ heed_status walk_open(arena *owner, const char *path, FTS **walk, heed_error *er
 heed_status walk_next(FTS *walk, FTSENT **file, heed_error *error) {
     while ((*file = fts_read(walk))) {
         const int kind = (*file)->fts_info;
-        if (path_is_metadata((*file)->fts_path))
+        if ((*file)->fts_level > FTS_ROOTLEVEL && path_is_litter((*file)->fts_name)) {
+            fts_set(walk, *file, FTS_SKIP);
             continue;
+        }
         if (kind == FTS_F || (kind == FTS_DEFAULT && (*file)->fts_level == FTS_ROOTLEVEL))
             return HEED_OK;
         errno = kind == FTS_SLNONE ? ENOENT : (*file)->fts_errno;

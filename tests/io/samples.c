@@ -1,6 +1,7 @@
 #include "tests/support/study.h"
 
 #include "io/samples.h"
+#include "io/walk.h"
 #include "tests/support/faults.h"
 
 #include <stdlib.h>
@@ -45,23 +46,26 @@ static void expect_refusal(const char *input, const char *cause) {
 }
 
 Test(samples, every_layout_gives_the_same_images_and_labels) {
-    shell_ok(MAKE_IMAGE
-             "image tree/n01440764/a.JPEG a; image 'tree/n01440764/é b.jpg' b;"
-             "image tree/deep/n15075141-tissue/c c; echo hi >tree/README; echo x "
-             ">tree/n01440764/._a.JPEG;"
-             "image flat/n01440764_a.JPEG a; image flat/b_N01440764.png b; image "
-             "flat/n15075141_c.JPEG c;"
-             "image web/1.jpg a; image web/2.jpg b; image web/3.jpg c; echo {} >web/2.json;"
-             "printf 0 >web/1.cls; printf '0\\r\\n' >web/2.cls; echo 999 >web/3.cls;"
-             "tar cf flat.tar -C flat .; tar czf tree.tgz tree; tar cJf tree.tar.xz tree;"
-             "tar --zstd -cf tree.tar.zst tree; zip -qr tree.zip tree; ln -s tree link;"
-             "tar cf web.tar -C web 1.cls 1.jpg 2.jpg 2.json 2.cls 3.jpg 3.cls;"
-             "tar cf n01440764.tar -C tree/n01440764 .; tar cf n15075141.tar -C tree/deep/n1* c;"
-             "tar cf 1.tar tree/n0*; tar cf 2.tar tree/deep; cat ?.tar >joined.tar;"
-             "gzip -c ?.tar >joined.tgz;"
-             "tar cjf tree.tar.bz2 tree; zip -q nested.zip tree.tgz; cp -r tree mac; image "
-             "mac/__MACOSX/._b.jpg x;"
-             "tar cf official.tar n*.tar; mkdir shards; cp n*.tar shards; cp flat.tar unnamed");
+    shell_ok(
+        MAKE_IMAGE
+        "image tree/n01440764/a.JPEG a; image 'tree/n01440764/é b.jpg' b;"
+        "image tree/deep/n15075141-tissue/c c; echo hi >tree/README; echo x "
+        ">tree/n01440764/._a.JPEG;"
+        "image tree/n01440764/.ipynb_checkpoints/a-checkpoint.JPEG a;"
+        "image tree/n01440764/@eaDir/a.JPEG/thumb.jpg t; image tree/.Trash-1000/n01440764_d.jpg d;"
+        "image flat/n01440764_a.JPEG a; image flat/b_N01440764.png b; image "
+        "flat/n15075141_c.JPEG c;"
+        "image web/1.jpg a; image web/2.jpg b; image web/3.jpg c; echo {} >web/2.json;"
+        "printf 0 >web/1.cls; printf '0\\r\\n' >web/2.cls; echo 999 >web/3.cls;"
+        "tar cf flat.tar -C flat .; tar czf tree.tgz tree; tar cJf tree.tar.xz tree;"
+        "tar --zstd -cf tree.tar.zst tree; zip -qr tree.zip tree; ln -s tree link;"
+        "tar cf web.tar -C web 1.cls 1.jpg 2.jpg 2.json 2.cls 3.jpg 3.cls;"
+        "tar cf n01440764.tar -C tree/n01440764 .; tar cf n15075141.tar -C tree/deep/n1* c;"
+        "tar cf 1.tar tree/n0*; tar cf 2.tar tree/deep; cat ?.tar >joined.tar;"
+        "gzip -c ?.tar >joined.tgz;"
+        "tar cjf tree.tar.bz2 tree; zip -q nested.zip tree.tgz; cp -r tree mac; image "
+        "mac/__MACOSX/._b.jpg x;"
+        "tar cf official.tar n*.tar; mkdir shards; cp n*.tar shards; cp flat.tar unnamed");
     const char *inputs[] = {"tree",         "tree/",      "link",       "flat",
                             "web",          "flat.tar",   "tree.tgz",   "tree.tar.xz",
                             "tree.tar.zst", "tree.zip",   "web.tar",    "official.tar",
@@ -71,6 +75,16 @@ Test(samples, every_layout_gives_the_same_images_and_labels) {
         expect_listing(inputs[i], (sample_rules){0}, "a0 b0 c999 ");
     expect_listing("tree/n01440764/a.JPEG", (sample_rules){0}, "a0 ");
     expect_listing("tree.tgz", (sample_rules){.match = "*/deep/*"}, "c999 ");
+}
+
+Test(samples, looking_at_a_folder_does_not_change_it_and_other_hidden_names_are_read) {
+    input_summary before, after;
+    shell_ok(MAKE_IMAGE "image .cache/n01440764/a.jpg a; tar cf packed.tar .cache");
+    ASSERT_OK(input_summarise(scratch(".cache"), NULL, &before, &test_error));
+    shell_ok("echo x >.cache/.DS_Store; echo x >.cache/n01440764/Thumbs.db");
+    ASSERT_OK(input_summarise(scratch(".cache"), NULL, &after, &test_error));
+    cr_assert(before.stamp == after.stamp && after.bytes == 4);
+    expect_listing("packed.tar", (sample_rules){0}, "a0 ");
 }
 
 Test(samples, loose_images_can_be_left_for_the_caller_to_read) {
