@@ -33,7 +33,7 @@ heed_status classify_command(int argc, char **argv, heed_error *error) {
     options.image_count = call.operand_count;
 
     SCOPED_ARENA(scratch);
-    float *probabilities = ARENA_NEW(&scratch, float, options.image_count *HEED_CLASS_COUNT);
+    float *probabilities = ARENA_NEW(&scratch, float, (options.image_count * HEED_CLASS_COUNT));
     TRY(arena_check(&scratch, error));
     TRY(heed_classify(&options, probabilities, &call.runtime, error));
     for (size_t i = 0; i < options.image_count; i++)

@@ -31,7 +31,7 @@ static heed_status call_classify(const feature *test, const heed_runtime *runtim
                                  heed_error *error) {
     SCOPED_ARENA(scratch);
     const char **images = ARENA_NEW(&scratch, const char *, test->items);
-    float *probabilities = ARENA_NEW(&scratch, float, test->items *HEED_CLASS_COUNT);
+    float *probabilities = ARENA_NEW(&scratch, float, (test->items * HEED_CLASS_COUNT));
     TRY(arena_check(&scratch, error));
     for (size_t i = 0; i < test->items; i++)
         images[i] = test->input;

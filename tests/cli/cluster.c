@@ -8,6 +8,7 @@
     "OMP_WAIT_POLICY=passive ASAN_OPTIONS=detect_leaks=0; "
 #define MPIRUN MPI_SETTINGS "timeout 600 mpirun --mca oob_tcp_if_include lo --mca btl self,vader "
 
+#define UNSHARE "unshare --map-root-user --net --mount "
 #define SAME(other) "diff -r -x '*.json' -x report one " other
 
 static void skip_without_mpi(void) {
@@ -77,6 +78,8 @@ Test(cluster, vgg16s_gains_and_scores_are_the_same_on_many_nodes_and_ranks) {
  * namespace of the test's own. The agent stands in for ssh. */
 Test(cluster, ranks_work_across_separate_hosts) {
     skip_without_mpi();
+    skip_unless(shell(UNSHARE "true").status == 0,
+                "user namespaces are refused here, as in a chroot or most containers");
     run_alone();
     write_study("hosts");
     scratch_file(
@@ -96,8 +99,7 @@ Test(cluster, ranks_work_across_separate_hosts) {
                  "--mca rtc ^hwloc -x OMP_WAIT_POLICY -x ASAN_OPTIONS -x PATH --host "
                  "10.9.0.1,10.9.0.2,10.9.0.3 "
                  "sh -c 'hostname >>names; exec heed run hosts.ini --threads 1 --trace t'\n");
-    shell_ok("unshare --map-root-user --net --mount sh network && " SAME(
-        "hosts") " && grep -q loss t.2");
+    shell_ok(UNSHARE "sh network && " SAME("hosts") " && grep -q loss t.2");
     cr_assert_str_eq(shell_ok("sort names"), "h1\nh2\nh3\n");
 }
 

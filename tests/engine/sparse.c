@@ -38,7 +38,7 @@ static float *kernel_product(const kernel_set *kernels, const sparse_matrix *in,
     for (size_t panel = 0; panel < panels_count(&packed); panel++)
         panels_fill_transposed(&packed, panel, &turned);
 
-    float *out = NEW(float, in->rows *COLUMNS);
+    float *out = NEW(float, (in->rows * COLUMNS));
     dense_strip *strip = NEW(dense_strip, 1);
     for (size_t left = 0; left < COLUMNS; left += STRIP_COLUMNS) {
         sparse_multiply(kernels, in, &packed, bias, left / STRIP_COLUMNS, strip);

@@ -63,7 +63,7 @@ static heed_status run_step(void *state, size_t job, size_t lane, heed_error *er
 static training_step take_step(arena *owner, const feature_cache *cache, const float *gain,
                                const heed_runtime *runtime) {
     training_step step = {cache, gain,
-                          .logits = NEW(float, cache->summary.images *HEED_CLASS_COUNT),
+                          .logits = NEW(float, (cache->summary.images * HEED_CLASS_COUNT)),
                           .gradient = NEW(float, shape_count(cache->shape))};
     weights_file weights;
     ASSERT_OK(weights_open_for(owner, cache, NULL, runtime, &weights, &test_error));

@@ -75,10 +75,16 @@ static const char *absolute(const char *path) {
     return text_of("%s", resolved);
 }
 
-const char *shared_data(const char *name) {
+void skip_unless(bool available, const char *reason) {
     const char *ci = getenv("CI");
-    if (!path_exists("../shared/data") && !(ci && strcmp(ci, "true") == 0))
-        cr_skip_test("../shared/data is absent");
+    if (available)
+        return;
+    cr_assert(!ci || strcmp(ci, "true") != 0, "%s", reason);
+    cr_skip_test("%s", reason);
+}
+
+const char *shared_data(const char *name) {
+    skip_unless(path_exists("../shared/data"), "../shared/data is absent");
     return absolute(text_of("../shared/data/%s", name));
 }
 

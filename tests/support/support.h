@@ -40,7 +40,10 @@ const char *scratch_file(const char *name, const char *text);
 
 char *read_text(const char *path);
 
-/* A path under ../shared/data. Skips the test if that is absent, or under CI=true fails it. */
+/* Skips a test that this machine cannot run, or under CI=true fails it. */
+void skip_unless(bool available, const char *reason);
+
+/* A path under ../shared/data. Skips the test if that is absent. */
 const char *shared_data(const char *name);
 
 /* A path under build/answers, which tests/reference computes independently. */
