@@ -22,12 +22,20 @@ static inline void prefetch_step(prefetcher *ahead) {
     while ((ahead->next += LINE_FLOATS) < end);
 }
 
-/* Brings a few lines, `stride` floats apart, to the L1 cache. */
-static inline __attribute__((always_inline)) void prefetch_lines(const float *first, size_t count,
-                                                                 size_t stride) {
+/* The last also takes the lines from other cores' caches. */
+typedef enum { INTO_L1, INTO_L2, FOR_WRITING } prefetch_goal;
+
+/* Brings a few lines, `stride` floats apart. With a constant count and goal it has no branches. */
+static inline __attribute__((always_inline)) void
+prefetch_lines(prefetch_goal goal, const float *line, size_t count, size_t stride) {
 #pragma GCC unroll 16
-    for (size_t line = 0; line < count; line++)
-        __builtin_prefetch(first + line * stride);
+    for (size_t i = 0; i < count; i++, line += stride)
+        if (goal == INTO_L1)
+            __builtin_prefetch(line, 0, 3);
+        else if (goal == INTO_L2)
+            __builtin_prefetch(line, 0, 2);
+        else
+            __builtin_prefetch(line, 1, 3);
 }
 
 #endif

@@ -119,7 +119,7 @@ static void binary_update(const index_lists *changes, band weights, float *produ
     prefetcher next_band = prefetch_over(weights.weights + size, size, in.rows);
     for (size_t row = 0; row < in.rows; row++) {
         prefetch_step(&next_band);
-        prefetch_lines(products + (row + ROWS_AHEAD) * WORD_BITS, WORD_LINES, LINE_FLOATS);
+        prefetch_lines(INTO_L1, products + (row + ROWS_AHEAD) * WORD_BITS, WORD_LINES, LINE_FLOATS);
         multiply_row(&in, row, AS_LISTED, weights, rows, rows);
     }
 }
@@ -137,9 +137,7 @@ ALWAYS_INLINE floats with_sign_of(float size, floats signs) {
 static void contrastive_step(coactivity positive, coactivity negative, learning_rule rule,
                              weight_block block) {
     for (size_t row = 0; row < positive.inputs->rows; row++) {
-        UNROLLED
-        for (size_t line = 0; line < WORD_LINES; line++)
-            __builtin_prefetch(block.copy + row * WORD_BITS + line * LINE_FLOATS, 1);
+        prefetch_lines(FOR_WRITING, block.copy + row * WORD_BITS, WORD_LINES, LINE_FLOATS);
         const uint64_t links = block.links[row];
         if (!links)
             continue;

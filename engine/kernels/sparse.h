@@ -104,9 +104,7 @@ ALWAYS_INLINE void finish_row(row_sums *sums, uint64_t mask, uint64_t shared, co
 
 /* Unrolled, the fetching adds no branches to the history from which the CPU learns the masks. */
 ALWAYS_INLINE const float *fetch_run(const float *run, size_t size) {
-    UNROLLED
-    for (size_t start = 0; start < size; start += LINE_FLOATS)
-        __builtin_prefetch(run + start, 0, 2);
+    prefetch_lines(INTO_L2, run, divide_up(size, LINE_FLOATS), LINE_FLOATS);
     return run + size;
 }
 

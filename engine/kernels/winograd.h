@@ -111,7 +111,7 @@ static void winograd_input(const float *const *pixels, size_t tiles, size_t chan
             const float *next =
                 x + 1 < PATCH_SIDE ? out + stride : panels + (channel + LANES) * tiles;
             for (size_t y = 0; y < PATCH_SIDE; y++) {
-                prefetch_lines(next + y * PATCH_SIDE * stride, PART_LINES, LINE_FLOATS);
+                prefetch_lines(INTO_L1, next + y * PATCH_SIDE * stride, PART_LINES, LINE_FLOATS);
                 prefetch_step(&ahead);
                 transpose_rows((const float *)points[y], LANES, tiles, LANES,
                                out + y * PATCH_SIDE * stride);
@@ -172,7 +172,8 @@ ALWAYS_INLINE void place_line(const floats line[TILE_SIDE], const tile_target *t
     if (!target->pooled) {
         float *out = target->image + (y * target->side + target->left) * channels + channel;
         const size_t to_next_tile = channel + CHANNELS_AHEAD < channels ? 0 : TILE_SIDE - 1;
-        prefetch_lines(out + CHANNELS_AHEAD + to_next_tile * channels, TILE_SIDE, channels);
+        prefetch_lines(INTO_L1, out + CHANNELS_AHEAD + to_next_tile * channels, TILE_SIDE,
+                       channels);
         UNROLLED
         for (size_t x = 0; x < TILE_SIDE; x++)
             store(out + x * channels, line[x]);
@@ -180,8 +181,9 @@ ALWAYS_INLINE void place_line(const floats line[TILE_SIDE], const tile_target *t
     }
     const size_t pixel = y / 2 * (target->side / 2) + target->left / 2;
     float *out = target->image + pixel * channels + channel;
-    prefetch_lines(out + POOLED_SIDE * channels, POOLED_SIDE, channels); /* the next tile's */
-    if (target->left % 2) /* two calls, so that each has constant indices */
+    prefetch_lines(INTO_L1, out + POOLED_SIDE * channels, POOLED_SIDE,
+                   channels); /* the next tile's */
+    if (target->left % 2)     /* two calls, so that each has constant indices */
         pool_line(line, out, channels, true, y % 2);
     else
         pool_line(line, out, channels, false, y % 2);
@@ -194,7 +196,7 @@ static void winograd_output(const float *points, size_t stride, const float *bia
         floats down[PATCH_SIDE][TILE_SIDE]; /* (x transformed, y) */
         for (size_t x = 0; x < PATCH_SIDE; x++) {
             const float *column = points + x * stride + channel;
-            prefetch_lines(column + CHANNELS_AHEAD, PATCH_SIDE, PATCH_SIDE * stride);
+            prefetch_lines(INTO_L1, column + CHANNELS_AHEAD, PATCH_SIDE, PATCH_SIDE * stride);
             output_line(column, PATCH_SIDE * stride, down[x]);
         }
         const floats offset = load(bias + channel);
