@@ -66,6 +66,7 @@ typedef struct {
     journal store;
     sparse_vector batch[SPARSE_MAX_ROWS];
     sparse_matrix gathered;
+    float averages[2][FEATURE_COUNT];
     adam_state adam;
 } feature_case;
 
@@ -104,6 +105,7 @@ static heed_status measure_cache_stages(bench *suite, heed_error *error) {
     SCOPED_ARENA(scratch);
     feature_case *test = ARENA_NEW(&scratch, feature_case, 1);
     TRY(arena_check(&scratch, error));
+    test->adam = (adam_state){test->averages[0], test->averages[1], FEATURE_COUNT};
     test->gathered = sparse_create(&scratch, FEATURE_COUNT);
     TRY(buffer_create(&scratch, &test->stored, error));
     TRY(journal_open(&scratch, "journal", &test->store, error));
