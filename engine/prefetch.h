@@ -16,10 +16,11 @@ static inline prefetcher prefetch_over(const float *run, size_t size, size_t ste
 }
 
 static inline void prefetch_step(prefetcher *ahead) {
-    const float *end = ahead->next + ahead->lines * LINE_FLOATS;
+    const float *line = ahead->next;
+    ahead->next += ahead->lines * LINE_FLOATS;
     do
-        __builtin_prefetch(ahead->next, 0, 2);
-    while ((ahead->next += LINE_FLOATS) < end);
+        __builtin_prefetch(line, 0, 2);
+    while ((line += LINE_FLOATS) < ahead->next);
 }
 
 /* The last also takes the lines from other cores' caches. */

@@ -50,7 +50,8 @@ size_t sparse_count(const uint64_t *masks, size_t words) {
 
 sparse_matrix sparse_create(arena *owner, size_t columns) {
     const size_t words = divide_up(columns, WORD_BITS);
-    return (sparse_matrix){.masks = ARENA_NEW(owner, uint64_t, words * SPARSE_MAX_ROWS),
+    return (sparse_matrix){.masks =
+                               ARENA_NEW(owner, uint64_t, words * SPARSE_MAX_ROWS + MASK_SLACK),
                            .values = ARENA_NEW(owner, float, (WORD_ROOM * words)),
                            .words = words};
 }
@@ -123,6 +124,18 @@ static inline __attribute__((always_inline)) void gather_word(sparse_matrix *mat
     }
 }
 
+/* The same without scales. */
+static void copy_word(sparse_matrix *matrix, size_t word, sparse_vector *vectors) {
+    float *values = values_of(matrix, word);
+    for (size_t i = 0; i < matrix->rows; i++) {
+        const size_t count = sparse_count(&vectors[i].masks[word], 1);
+        __builtin_prefetch(vectors[i].values + 2 * LINE_FLOATS);
+        masks_of(matrix, word)[i] = vectors[i].masks[word];
+        values = mempcpy(values, vectors[i].values, count * sizeof *values);
+        vectors[i].values += count;
+    }
+}
+
 void sparse_gather(sparse_matrix *matrix, const sparse_vector *vectors, size_t count,
                    const float *const *scales, bool twins, const heed_runtime *runtime) {
     enum { WORDS_PER_TASK = 49 };
@@ -139,8 +152,10 @@ void sparse_gather(sparse_matrix *matrix, const sparse_vector *vectors, size_t c
         for (size_t word = first; word < min_size(first + WORDS_PER_TASK, matrix->words); word++)
             if (twins)
                 gather_word(matrix, word, cursors, scales, 2);
-            else
+            else if (scales[0])
                 gather_word(matrix, word, cursors, scales, 1);
+            else
+                copy_word(matrix, word, cursors);
     }
 }
 
@@ -156,10 +171,10 @@ void sparse_multiply(const kernel_set *kernels, const sparse_matrix *in,
     for (size_t row = 0; row < in->rows; row++)
         memcpy(out->at[row], start, sizeof start);
 
-    void (*accumulate)(sparse_word, const float *, float *, size_t) =
+    void (*accumulate)(sparse_word, const float *, float *) =
         in->twins ? kernels->vector->sparse_accumulate_twins : kernels->vector->sparse_accumulate;
     for (size_t word = 0; word < in->words; word++)
         for (size_t column = 0; column < columns; column += weights->width)
             accumulate(sparse_word_at(in, word), panels_at(&near, word * WORD_BITS, left + column),
-                       out->at[0] + column, STRIP_COLUMNS);
+                       out->at[0] + column);
 }

@@ -5,8 +5,7 @@
 #include "engine/kernels.h"
 #include "engine/panels.h"
 
-/* A product is computed a strip of columns at a time; a full strip stays in the L2 cache. */
-enum { SPARSE_MAX_ROWS = 256, STRIP_COLUMNS = 256, STRIP_WORDS = STRIP_COLUMNS / WORD_BITS };
+enum { STRIP_WORDS = STRIP_COLUMNS / WORD_BITS };
 
 typedef struct {
     _Alignas(CACHE_LINE) float at[SPARSE_MAX_ROWS][STRIP_COLUMNS];

@@ -13,7 +13,8 @@ typedef struct {
     kernel_set kernels;
     float *in, *out;
     sparse_matrix sparse;
-    index_lists *lists; /* of the same bits */
+    uint64_t pairs[ROWS / 2 * PAIR_MASKS + MASK_SLACK]; /* its masks, for sparse_project */
+    index_lists *lists;                                 /* of the same bits */
     change_log *changes;
 } operands;
 
@@ -82,18 +83,17 @@ static void run_transpose_block(const operands *on) {
 }
 
 static void run_sparse(const operands *on) {
-    on->kernels.vector->sparse_accumulate(sparse_word_at(&on->sparse, 0), on->in, on->out,
-                                          STRIP_COLUMNS);
+    on->kernels.vector->sparse_accumulate(sparse_word_at(&on->sparse, 0), on->in, on->out);
 }
 
 static void run_twins(const operands *on) {
-    on->kernels.vector->sparse_accumulate_twins(sparse_word_at(&on->sparse, 0), on->in, on->out,
-                                                STRIP_COLUMNS);
+    on->kernels.vector->sparse_accumulate_twins(sparse_word_at(&on->sparse, 0), on->in, on->out);
 }
 
 static void run_project(const operands *on) {
-    const interleaved_rows others = {on->in, on->in + ROOM / 2};
-    on->kernels.vector->sparse_project(sparse_word_at(&on->sparse, 0), on->in, others, on->out);
+    const interleaved_rows others = {on->in, on->in + ROOM / 2, .turns = ROW_WORDS};
+    const sparse_word pairs = {on->pairs, on->sparse.values, ROWS};
+    on->kernels.vector->sparse_project(pairs, on->in, others, on->out);
 }
 
 static void run_list(const operands *on) {
@@ -214,6 +214,9 @@ heed_status measure_kernels(bench *suite, heed_error *error) {
         TRY(kernels_open(&scratch, isa, &on.kernels, error));
         on.sparse.rows = ROWS;
         sparse_set_strip(&on.sparse, 0, (const dense_strip *)activity);
+        for (size_t row = 0; row < ROWS; row += 2)
+            split_pair(on.sparse.masks[row], on.sparse.masks[row + 1],
+                       on.kernels.vector->shares_loads, on.pairs + row / 2 * PAIR_MASKS);
         lists_fill(&on.kernels, &lists, &(bit_matrix){on.sparse.masks, ROWS, 1, ROWS});
         run_changes(&on);
         TRY(measure_set(suite, isa, &on, error));

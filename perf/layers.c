@@ -131,7 +131,7 @@ static heed_status measure_head(bench *suite, const weights_file *weights, heed_
     for (size_t layer = 0; layer < head.layer_count; layer++) {
         const product_case forward = {&head, &pass->inputs[layer], &head.layers[layer].forward};
         const product_case backward = {&head, &pass->slopes[layer], &head.layers[layer].backward};
-        const product_case to_gain = {&head, &pass->features, forward.weights, pass};
+        const product_case to_gain = {&head, forward.in, forward.weights, pass};
         TRY(measure_product(suite, layer, "forward", forward, error));
         TRY(measure_product(suite, layer, "backward", layer > 0 ? backward : to_gain, error));
     }

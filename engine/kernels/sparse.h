@@ -20,81 +20,93 @@ enum {
 
 typedef floats row_sums[SPARSE_VECTORS];
 
-/* Adds the lowest column of `columns` to one row or two, over the first `vectors` of the block. */
-ALWAYS_INLINE void add_column(row_sums *sums, const float *values, size_t rows, size_t vectors,
-                              uint64_t columns, const float *block) {
-    const float *weights = block + (size_t)__builtin_ctzll(columns) * SPARSE_WIDTH;
-    __asm__("" : "+r"(weights)); /* one base register: indexed loads split in two on Intel */
-    UNROLLED
-    for (size_t i = 0; i < vectors; i++) {
-        floats loaded = load(weights + i * LANES);
-        if (rows == 2) {
-            IN_REGISTER(loaded);
-            sums[1][i] += values[1] * loaded;
+/* Reads each mask a turn before its use. The load waits behind those of the weights, and no more of
+ * them can start until it has given their addresses. */
+typedef struct {
+    uint64_t coming;
+    const uint64_t *masks;
+    const float *values;
+} word_reader;
+
+ALWAYS_INLINE word_reader read_word(sparse_word word) {
+    return (word_reader){*word.masks, word.masks, word.values};
+}
+
+ALWAYS_INLINE uint64_t next_mask(word_reader *in) {
+    const uint64_t mask = in->coming;
+    in->coming = *++in->masks;
+    __asm__ volatile("" : "+r"(in->coming)); /* or the compiler may put the load off */
+    return mask;
+}
+
+/* Adds a mask's columns, in ascending order, to one row or two, over the first `vectors` of the
+ * block. Moves *values past them. */
+ALWAYS_INLINE void add_columns(row_sums *sums, uint64_t mask, const float **values, size_t rows,
+                               size_t vectors, const float *block) {
+    for (; mask; mask &= mask - 1, *values += rows) {
+        const float *weights = block + (size_t)__builtin_ctzll(mask) * SPARSE_WIDTH;
+        __asm__("" : "+r"(weights)); /* one base register: indexed loads split in two on Intel */
+        UNROLLED
+        for (size_t i = 0; i < vectors; i++) {
+            floats loaded = load(weights + i * LANES);
+            if (rows == 2) {
+                IN_REGISTER(loaded);
+                sums[1][i] += (*values)[1] * loaded;
+            }
+            sums[0][i] += (*values)[0] * loaded;
         }
-        sums[0][i] += values[0] * loaded;
     }
 }
 
-/* With few rows there is little arithmetic to hide behind, and the hardware does the rest. */
-ALWAYS_INLINE prefetcher prefetch_after(const float *block, size_t steps) {
-    return prefetch_over(block + BLOCK_SIZE, min_size(BLOCK_SIZE, 16 * LINE_FLOATS * steps), steps);
-}
-
-/* Adds one mask's products to its rows of `out`, in ascending order. Returns the next values. */
+/* Adds one mask's products to its rows of `out`. Returns the next values. */
 ALWAYS_INLINE const float *accumulate_mask(uint64_t mask, const float *values, size_t rows,
-                                           size_t vectors, const float *block, float *out,
-                                           size_t stride) {
+                                           size_t vectors, const float *block, float *out) {
     row_sums sums[2];
     UNROLLED
     for (size_t i = 0; i < rows * vectors; i++)
-        sums[i / vectors][i % vectors] = load(out + i / vectors * stride + i % vectors * LANES);
-    for (; mask; mask &= mask - 1, values += rows)
-        add_column(sums, values, rows, vectors, mask, block);
+        sums[i / vectors][i % vectors] =
+            load(out + i / vectors * STRIP_COLUMNS + i % vectors * LANES);
+    add_columns(sums, mask, &values, rows, vectors, block);
     UNROLLED
     for (size_t i = 0; i < rows * vectors; i++)
-        store(out + i / vectors * stride + i % vectors * LANES, sums[i / vectors][i % vectors]);
+        store(out + i / vectors * STRIP_COLUMNS + i % vectors * LANES,
+              sums[i / vectors][i % vectors]);
     return values;
 }
 
-static void sparse_accumulate(sparse_word word, const float *block, float *out, size_t stride) {
-    prefetcher ahead = prefetch_after(block, word.rows);
-    for (size_t row = 0; row < word.rows; row++, out += stride) {
+/* Each mask serves `rows` rows. The next block is fetched meanwhile; with few masks there is little
+ * arithmetic to hide behind, and the hardware does the rest. */
+ALWAYS_INLINE void accumulate_masks(sparse_word word, size_t masks, size_t rows, const float *block,
+                                    float *out) {
+    const size_t vectors = rows == 1 || ROOM_FOR_TWO_ROWS ? SPARSE_VECTORS : SPARSE_VECTORS / 2;
+    prefetcher ahead =
+        prefetch_over(block + BLOCK_SIZE, min_size(BLOCK_SIZE, 16 * LINE_FLOATS * masks), masks);
+    word_reader in = read_word(word);
+    for (size_t i = 0; i < masks; i++, out += rows * STRIP_COLUMNS) {
+        const uint64_t mask = next_mask(&in);
         prefetch_step(&ahead);
-        word.values =
-            accumulate_mask(word.masks[row], word.values, 1, SPARSE_VECTORS, block, out, stride);
+        if (vectors < SPARSE_VECTORS)
+            accumulate_mask(mask, in.values, rows, vectors, block + vectors * LANES,
+                            out + vectors * LANES);
+        in.values = accumulate_mask(mask, in.values, rows, vectors, block, out);
     }
 }
 
-static void sparse_accumulate_twins(sparse_word word, const float *block, float *out,
-                                    size_t stride) {
-    enum {
-        VECTORS = ROOM_FOR_TWO_ROWS ? SPARSE_VECTORS : SPARSE_VECTORS / 2,
-        HALF = VECTORS * LANES
-    };
-    prefetcher ahead = prefetch_after(block, word.rows / 2);
-    for (size_t pair = 0; pair < word.rows / 2; pair++, out += 2 * stride) {
-        prefetch_step(&ahead);
-        if (!ROOM_FOR_TWO_ROWS)
-            accumulate_mask(word.masks[pair], word.values, 2, VECTORS, block + HALF, out + HALF,
-                            stride);
-        word.values =
-            accumulate_mask(word.masks[pair], word.values, 2, VECTORS, block, out, stride);
-    }
+static void sparse_accumulate(sparse_word word, const float *block, float *out) {
+    if (word.rows == SPARSE_MAX_ROWS) /* a constant, so that the fetching needs no loop */
+        accumulate_masks(word, SPARSE_MAX_ROWS, 1, block, out);
+    else
+        accumulate_masks(word, word.rows, 1, block, out);
 }
 
-/* A row's value at the lowest of `columns`. */
-ALWAYS_INLINE const float *value_at(const float *values, uint64_t mask, uint64_t columns) {
-    return values + __builtin_popcountll(mask & ~columns & (columns - 1));
+static void sparse_accumulate_twins(sparse_word word, const float *block, float *out) {
+    accumulate_masks(word, word.rows / 2, 2, block, out);
 }
 
-/* Adds a row's columns but the `shared` ones to its sums, and their dot product to its parts. */
-ALWAYS_INLINE void finish_row(row_sums *sums, uint64_t mask, uint64_t shared, const float *values,
-                              const float *block, const float *other, float *parts) {
-    const float *next = values;
-    for (uint64_t columns = mask & ~shared; columns; columns &= columns - 1)
-        add_column(sums, ROOM_FOR_TWO_ROWS ? value_at(values, mask, columns) : next++, 1,
-                   SPARSE_VECTORS, columns, block);
+/* Adds a row's own columns to its sums, and their dot product with `other` to its parts. */
+ALWAYS_INLINE void finish_row(row_sums *sums, word_reader *in, const float *block,
+                              const float *other, float *parts) {
+    add_columns(sums, next_mask(in), &in->values, 1, SPARSE_VECTORS, block);
     floats halves[2] = {load(parts)};
     UNROLLED
     for (size_t i = 0; i < SPARSE_VECTORS; i++)
@@ -102,34 +114,39 @@ ALWAYS_INLINE void finish_row(row_sums *sums, uint64_t mask, uint64_t shared, co
     store(parts, halves[0] + halves[1]);
 }
 
-/* Unrolled, the fetching adds no branches to the history from which the CPU learns the masks. */
+/* With a constant size, this adds no branches to the history from which the CPU learns the masks.
+ */
 ALWAYS_INLINE const float *fetch_run(const float *run, size_t size) {
     prefetch_lines(INTO_L2, run, divide_up(size, LINE_FLOATS), LINE_FLOATS);
     return run + size;
 }
 
-static void sparse_project(sparse_word word, const float *block, interleaved_rows others,
-                           float *parts) {
+/* Each pair of rows fetches `share` floats of later ones, on each side. */
+ALWAYS_INLINE void project_pairs(sparse_word word, const float *block, interleaved_rows others,
+                                 size_t share, float *parts) {
     const float *next_block = block + BLOCK_SIZE, *next_even = others.even + others.ahead,
-                *next_odd = others.odd + others.ahead;
-    for (const uint64_t *masks = word.masks; masks < word.masks + word.rows; masks += 2) {
+                *next_odd = others.odd + others.ahead, *end = parts + word.rows * LINE_FLOATS;
+    for (word_reader in = read_word(word); parts < end; parts += 2 * LINE_FLOATS) {
         next_block = fetch_run(next_block, SPARSE_WIDTH / 2);
-        next_even = fetch_run(next_even, SPARSE_WIDTH / 4);
-        next_odd = fetch_run(next_odd, SPARSE_WIDTH / 4);
+        next_even = fetch_run(next_even, share);
+        next_odd = fetch_run(next_odd, share);
         row_sums sums[2] = {0};
-        const uint64_t a = masks[0], b = masks[1], shared = ROOM_FOR_TWO_ROWS ? a & b : 0;
-        const float *a_values = word.values, *b_values = a_values + __builtin_popcountll(a);
-        for (uint64_t columns = shared; columns; columns &= columns - 1)
-            add_column(sums,
-                       (float[]){*value_at(a_values, a, columns), *value_at(b_values, b, columns)},
-                       2, SPARSE_VECTORS, columns, block);
-        finish_row(&sums[0], a, shared, a_values, block, others.even, parts);
-        finish_row(&sums[1], b, shared, b_values, block, others.odd, parts + LINE_FLOATS);
-        word.values = b_values + __builtin_popcountll(b);
+        const uint64_t shared = next_mask(&in);
+        if (ROOM_FOR_TWO_ROWS)
+            add_columns(sums, shared, &in.values, 2, SPARSE_VECTORS, block);
+        finish_row(&sums[0], &in, block, others.even, parts);
+        finish_row(&sums[1], &in, block, others.odd, parts + LINE_FLOATS);
         others.even += SPARSE_WIDTH;
         others.odd += SPARSE_WIDTH;
-        parts += 2 * LINE_FLOATS;
     }
+}
+
+static void sparse_project(sparse_word word, const float *block, interleaved_rows others,
+                           float *parts) {
+    if (others.turns == ROW_WORDS)
+        project_pairs(word, block, others, SPARSE_WIDTH / ROW_WORDS, parts);
+    else
+        project_pairs(word, block, others, SPARSE_WIDTH / others.turns, parts);
 }
 
 #endif

@@ -16,6 +16,7 @@ const kernel_table KERNEL_TABLE = {
     .winograd_filters = winograd_filters,
     .winograd_output = winograd_output,
     .direct_width = DIRECT_WIDTH,
+    .shares_loads = ROOM_FOR_TWO_ROWS,
     .direct_tile = direct_tile,
     .mark_positive = mark_positive,
     .keep_marked = keep_marked,

@@ -46,6 +46,12 @@ typedef struct {
 /* A mask word covers this many columns of a sparse matrix. */
 enum { WORD_BITS = 64 };
 
+/* A sparse product is computed a strip of columns at a time; a full strip stays in the L2 cache. */
+enum { SPARSE_MAX_ROWS = 256, ROW_WORDS = SPARSE_MAX_ROWS / WORD_BITS, STRIP_COLUMNS = 256 };
+
+/* Kernels read this many masks past a word's last. */
+enum { MASK_SLACK = 1 };
+
 /* One word of every row of a sparse matrix. */
 typedef struct {
     const uint64_t *masks; /* (rows) */
@@ -53,11 +59,22 @@ typedef struct {
     size_t rows;
 } sparse_word;
 
-/* Rows of a panel: row 2i is the i-th from `even`, and row 2i + 1 the i-th from `odd`. A quarter
- * as many rows, from `ahead` floats further on, are fetched for a later call. */
+/* For sparse_project, a pair of rows has three masks, and its values follow their order. Where the
+ * rows share a column, their two values stand side by side. */
+enum { IN_BOTH, IN_EVEN_ALONE, IN_ODD_ALONE, PAIR_MASKS };
+
+static inline void split_pair(uint64_t even, uint64_t odd, bool sharing,
+                              uint64_t masks[PAIR_MASKS]) {
+    masks[IN_BOTH] = sharing ? even & odd : 0;
+    masks[IN_EVEN_ALONE] = even ^ masks[IN_BOTH];
+    masks[IN_ODD_ALONE] = odd ^ masks[IN_BOTH];
+}
+
+/* Rows of a panel: row 2i is the i-th from `even`, and row 2i + 1 the i-th from `odd`. In `turns`
+ * calls, as many rows are fetched for later ones; this call's share starts `ahead` floats on. */
 typedef struct {
     const float *even, *odd;
-    size_t ahead;
+    size_t ahead, turns;
 } interleaved_rows;
 
 /* A binary matrix as the columns that are on, in ascending order, row after row. */
@@ -115,6 +132,7 @@ typedef struct {
     const char *name;
     size_t sparse_width; /* columns in a panel for sparse_accumulate */
     size_t direct_width; /* and for direct_tile */
+    bool shares_loads;   /* if not, sparse_project wants nothing IN_BOTH */
 
     /* pixels: (tiles, 81) rows of (channels) → 81 panels of (channels, tiles), `stride` apart.
      * `tiles` is a microkernel's tile_rows. As many tiles' pixels are fetched from `later` on. */
@@ -145,13 +163,12 @@ typedef struct {
                            float *panel);
     /* out (64, 64) = the transpose of block (64, 64). */
     void (*transpose_block)(const float *block, float *out);
-    /* out (rows, sparse_width) += word (rows, 64) × block (64, sparse_width). */
-    void (*sparse_accumulate)(sparse_word word, const float *block, float *out, size_t stride);
+    /* out (rows, sparse_width) += word (rows, 64) × block (64, sparse_width), within a strip. */
+    void (*sparse_accumulate)(sparse_word word, const float *block, float *out);
     /* The same, where rows 2i and 2i + 1 share mask i, and their values alternate. */
-    void (*sparse_accumulate_twins)(sparse_word word, const float *block, float *out,
-                                    size_t stride);
+    void (*sparse_accumulate_twins)(sparse_word word, const float *block, float *out);
     /* Adds the dot product of each row of word × block with that row of `others`, spread over its
-     * row of parts (rows, 16). The number of rows is even. */
+     * row of parts (rows, 16). The word is in pairs of rows. */
     void (*sparse_project)(sparse_word word, const float *block, interleaved_rows others,
                            float *parts);
 

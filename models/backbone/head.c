@@ -124,7 +124,7 @@ void head_gain_gradient(const network_head *head, const head_pass *pass, float *
     PARALLEL_FOR
     for (size_t task = 0; task < sweep.parts; task++) {
         SCOPED_SPAN(head->runtime, "fc6 backward");
-        add_scale_gradient(&head->kernels, &pass->features, &pass->fc6_slopes, sweep.weights,
+        add_scale_gradient(&head->kernels, &pass->inputs[0], &pass->fc6_slopes, sweep.weights,
                            runs_of_task(head->shape, sweep_take(&sweep)), gradient);
     }
 }
@@ -140,7 +140,7 @@ void head_backward(const network_head *head, head_pass *pass, const sparse_vecto
             backward_strip(head, pass, layer, sweep_take(&sweep));
     }
     if (head->reads_z) {
-        gather(head, &pass->features, (head_batch){features, rows});
+        gather(head, &pass->inputs[0], (head_batch){features, rows});
         head_gain_gradient(head, pass, gradient);
     } else {
         head_stages_backward(head, pass, features, rows, gradient);

@@ -37,9 +37,8 @@ typedef struct {
     sparse_matrix inputs[MAX_DENSE_LAYERS]; /* of each dense layer */
     sparse_matrix slopes[MAX_DENSE_LAYERS]; /* of the loss, by their sums */
 
-    /* If fc6 reads z */
+    /* If fc6 reads z. The backward pass then puts z itself in inputs[0]. */
     panel_matrix fc6_slopes; /* in place of slopes[0] */
-    sparse_matrix features;  /* z */
 
     /* Otherwise */
     const stack_workspace *workspaces; /* (threads), shared with the other passes */
@@ -78,7 +77,7 @@ void head_forward(const network_head *head, head_pass *pass, head_batch batch);
 void head_backward(const network_head *head, head_pass *pass, const sparse_vector *features,
                    float *gradient);
 
-/* head_backward's last step if fc6 reads z: from its slopes to the gain. */
+/* head_backward's last step if fc6 reads z: from its slopes and z to the gain. */
 void head_gain_gradient(const network_head *head, const head_pass *pass, float *gradient);
 
 /* The size of what the last layer reads: fc7's output, or a ResNet's pooled vector. */

@@ -84,7 +84,6 @@ static void allocate_backward(arena *owner, const network_head *head, head_pass 
         pass->slopes[layer] = sparse_create(owner, head->layers[layer].forward.columns);
     if (head->reads_z) {
         const panel_matrix *fc6 = &head->layers[0].forward;
-        pass->features = sparse_create(owner, count);
         pass->fc6_slopes = panels_create(owner, HEAD_BATCH, fc6->columns, fc6->width);
     } else {
         pass->marks = ARENA_NEW(owner, uint64_t, groups * STACK_BATCH * head->stack.mark_words);
