@@ -165,8 +165,12 @@ void head_add_representations(const network_head *head, const head_pass *pass,
 
 size_t top_label(const float *logits) {
     size_t top = 0;
+    float largest = logits[0];
     for (size_t label = 1; label < HEED_CLASS_COUNT; label++)
-        top = logits[label] > logits[top] ? label : top;
+        if (logits[label] > largest) {
+            largest = logits[label];
+            top = label;
+        }
     return top;
 }
 
@@ -175,6 +179,7 @@ double softmax(float *logits) {
     double total = 0;
     for (size_t label = 0; label < HEED_CLASS_COUNT; label++)
         total += logits[label] = expf(logits[label] - largest);
+#pragma omp simd
     for (size_t label = 0; label < HEED_CLASS_COUNT; label++)
         logits[label] = (float)(logits[label] / total);
     return largest + log(total);

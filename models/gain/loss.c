@@ -21,8 +21,9 @@ static double cross_entropy(float *logits, size_t label, float weight) {
     const double own = logits[label], loss = softmax(logits) - own;
     logits[label] -= 1;
     const float negligible = negligible_beside(logits[label]);
+#pragma omp simd
     for (size_t i = 0; i < HEED_CLASS_COUNT; i++)
-        logits[i] = fabsf(logits[i]) < negligible ? 0 : weight * logits[i];
+        logits[i] = weight * (fabsf(logits[i]) < negligible ? 0 : logits[i]);
     return loss;
 }
 
