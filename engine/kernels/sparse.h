@@ -114,8 +114,7 @@ ALWAYS_INLINE void finish_row(row_sums *sums, word_reader *in, const float *bloc
     store(parts, halves[0] + halves[1]);
 }
 
-/* With a constant size, this adds no branches to the history from which the CPU learns the masks.
- */
+/* A constant size adds no branches to the history from which the CPU learns the masks. */
 ALWAYS_INLINE const float *fetch_run(const float *run, size_t size) {
     prefetch_lines(INTO_L2, run, divide_up(size, LINE_FLOATS), LINE_FLOATS);
     return run + size;
@@ -131,9 +130,10 @@ ALWAYS_INLINE void project_pairs(sparse_word word, const float *block, interleav
         next_even = fetch_run(next_even, share);
         next_odd = fetch_run(next_odd, share);
         row_sums sums[2] = {0};
-        const uint64_t shared = next_mask(&in);
         if (ROOM_FOR_TWO_ROWS)
-            add_columns(sums, shared, &in.values, 2, SPARSE_VECTORS, block);
+            add_columns(sums, next_mask(&in), &in.values, 2, SPARSE_VECTORS, block);
+        else
+            next_mask(&in); /* IN_BOTH, which is empty */
         finish_row(&sums[0], &in, block, others.even, parts);
         finish_row(&sums[1], &in, block, others.odd, parts + LINE_FLOATS);
         others.even += SPARSE_WIDTH;

@@ -4,8 +4,7 @@
  * Every coefficient folds to a constant once the loops are unrolled.
  *
  * A tile's points and pixels lie in more places than a hardware prefetcher follows, and mostly
- * outside the L2 cache. So each transform fetches them itself, stores too, which miss one by one.
- */
+ * outside the L2 cache. So each transform fetches them itself, even those that it only stores. */
 #ifndef HEED_ENGINE_KERNELS_WINOGRAD_H
 #define HEED_ENGINE_KERNELS_WINOGRAD_H
 
@@ -181,9 +180,9 @@ ALWAYS_INLINE void place_line(const floats line[TILE_SIDE], const tile_target *t
     }
     const size_t pixel = y / 2 * (target->side / 2) + target->left / 2;
     float *out = target->image + pixel * channels + channel;
-    prefetch_lines(INTO_L1, out + POOLED_SIDE * channels, POOLED_SIDE,
-                   channels); /* the next tile's */
-    if (target->left % 2)     /* two calls, so that each has constant indices */
+    const float *next_tile = out + POOLED_SIDE * channels;
+    prefetch_lines(INTO_L1, next_tile, POOLED_SIDE, channels);
+    if (target->left % 2) /* two calls, so that each has constant indices */
         pool_line(line, out, channels, true, y % 2);
     else
         pool_line(line, out, channels, false, y % 2);
