@@ -65,5 +65,10 @@ def train(
     return gain.detach()
 
 
+def first_gradient(head: Head, features: Tensor, labels: Tensor, shape: Sequence[int]) -> Tensor:
+    gain = torch.ones(shape or features.shape[1:], requires_grad=True)
+    return torch.autograd.grad(nn.functional.cross_entropy(head(gain * features), labels), gain)[0]
+
+
 def predict(head: Head, features: Tensor, gain: Tensor) -> Tensor:
     return torch.cat([head(gain * batch).argmax(1) for batch in features.split(BATCH)])
