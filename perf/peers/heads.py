@@ -54,20 +54,28 @@ def configurations(vgg: Vgg) -> Iterator[tuple[str, Head]]:
     yield "PyTorch, packed for oneDNN", packed_head(vgg)
 
 
+def unit_gain(features: Tensor, shape: Sequence[int]) -> Tensor:
+    return torch.ones(shape or features.shape[1:], requires_grad=True)
+
+
+def loss(head: Head, gain: Tensor, features: Tensor, labels: Tensor) -> Tensor:
+    return nn.functional.cross_entropy(head(gain * features), labels)
+
+
 def train(
     head: Head, features: Tensor, labels: Tensor, batch: int, epochs: int, shape: Sequence[int] = ()
 ) -> Tensor:
-    gain = torch.ones(shape or features.shape[1:], requires_grad=True)
+    gain = unit_gain(features, shape)
     adam = KerasAdam(gain, 3e-4)
     for _ in range(epochs):
         for chosen in torch.randperm(len(labels)).split(batch):
-            adam.step(nn.functional.cross_entropy(head(gain * features[chosen]), labels[chosen]))
+            adam.step(loss(head, gain, features[chosen], labels[chosen]))
     return gain.detach()
 
 
 def first_gradient(head: Head, features: Tensor, labels: Tensor, shape: Sequence[int]) -> Tensor:
-    gain = torch.ones(shape or features.shape[1:], requires_grad=True)
-    return torch.autograd.grad(nn.functional.cross_entropy(head(gain * features), labels), gain)[0]
+    gain = unit_gain(features, shape)
+    return torch.autograd.grad(loss(head, gain, features, labels), gain)[0]
 
 
 def predict(head: Head, features: Tensor, gain: Tensor) -> Tensor:

@@ -68,10 +68,11 @@ class Backbone(Venue):
         expected = np.load(self.folder / "out/gains/s0.npy").transpose(2, 0, 1)
         epochs = 4 if count == heads.BATCH else 1
         contestants: Contestants = {"heed": partial(train, str(8 if epochs > 1 else 2))}
+        plain = self.network.head(place)
         # Adam's first step is little more than the gradient's sign, which near zero is rounding's
         # choice, in PyTorch too. So each step counts by the size of its gradient.
-        weights = heads.first_gradient(self.network.head(place), features, self.labels, sizes).abs()
-        for peer, head in self.variants(self.network.head(place)):
+        weights = heads.first_gradient(plain, features, self.labels, sizes).abs()
+        for peer, head in self.variants(plain):
             run = partial(heads.train, head, features, self.labels, count, shape=sizes)
             check(peer, (run(1) - 1) * weights, (expected - 1) * weights.numpy(), 0.03)
             contestants[peer] = partial(rate_of, epochs * count, partial(run, epochs))
