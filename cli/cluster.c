@@ -1,9 +1,9 @@
 #include "cli/cluster.h"
 
 #include "cli/display.h"
-#include "engine/buffer.h"
-#include "engine/jobs.h"
-#include "io/file.h"
+#include "engine/core/buffer.h"
+#include "engine/sched/jobs.h"
+#include "io/fs/file.h"
 
 #include <heed/ranks.h>
 

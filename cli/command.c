@@ -3,9 +3,9 @@
 #include "cli/cluster.h"
 #include "cli/display.h"
 #include "cli/timeline.h"
-#include "engine/numbers.h"
-#include "engine/spelling.h"
-#include "io/file.h"
+#include "engine/core/numbers.h"
+#include "engine/core/spelling.h"
+#include "io/fs/file.h"
 
 #include <heed/ranks.h>
 

@@ -2,7 +2,7 @@
 #ifndef HEED_CLI_COMMAND_H
 #define HEED_CLI_COMMAND_H
 
-#include "io/settings.h"
+#include "io/formats/settings.h"
 
 #include <heed/runtime.h>
 

@@ -1,7 +1,7 @@
 #include "cli/summary.h"
 
-#include "engine/error.h"
-#include "engine/numbers.h"
+#include "engine/core/error.h"
+#include "engine/core/numbers.h"
 
 #include <heed/gain.h>
 

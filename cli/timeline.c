@@ -1,8 +1,8 @@
 #include "cli/timeline.h"
 
-#include "engine/jobs.h"
-#include "engine/numbers.h"
-#include "io/file.h"
+#include "engine/core/numbers.h"
+#include "engine/sched/jobs.h"
+#include "io/fs/file.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* The stages that ranks share. The lead summons one, and each other rank calls its function, which
- * takes its inputs from the lead (engine/ranks.h). */
+ * takes its inputs from the lead (engine/mpi/ranks.h). */
 #ifndef HEED_MODELS_ASSIST_H
 #define HEED_MODELS_ASSIST_H
 
-#include "engine/ranks.h"
+#include "engine/mpi/ranks.h"
 
 enum {
     SHARE_EXTRACTION = NO_MORE_STAGES + 1,

@@ -1,9 +1,9 @@
 /* heed_describe: tells what a path holds, and gathers its facts. */
-#include "io/checksum.h"
+#include "io/fs/checksum.h"
 #include "models/backbone/weights.h"
-#include "models/dbm/store.h"
+#include "models/dbm/model/store.h"
+#include "models/gain/eval/results.h"
 #include "models/gain/gain_file.h"
-#include "models/gain/results.h"
 #include "models/gain/stages.h"
 
 #include <heed/describe.h>

@@ -5,10 +5,10 @@
 #ifndef HEED_ENGINE_KERNELS_BINARY_H
 #define HEED_ENGINE_KERNELS_BINARY_H
 
+#include "engine/core/numbers.h"
 #include "engine/kernels/table.h"
 #include "engine/kernels/vector.h"
-#include "engine/numbers.h"
-#include "engine/prefetch.h"
+#include "engine/ops/prefetch.h"
 
 enum { WORD_VECTORS = WORD_BITS / LANES, WORD_LINES = WORD_BITS / LINE_FLOATS, SLAB_WORDS = 4 };
 

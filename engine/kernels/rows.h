@@ -2,9 +2,9 @@
 #ifndef HEED_ENGINE_KERNELS_ROWS_H
 #define HEED_ENGINE_KERNELS_ROWS_H
 
+#include "engine/core/numbers.h"
 #include "engine/kernels/table.h"
 #include "engine/kernels/vector.h"
-#include "engine/numbers.h"
 
 #include <string.h>
 

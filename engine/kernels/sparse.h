@@ -9,7 +9,7 @@
 
 #include "engine/kernels/table.h"
 #include "engine/kernels/vector.h"
-#include "engine/prefetch.h"
+#include "engine/ops/prefetch.h"
 
 enum {
     SPARSE_VECTORS = 8,

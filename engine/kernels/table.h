@@ -2,7 +2,7 @@
 #ifndef HEED_ENGINE_KERNELS_TABLE_H
 #define HEED_ENGINE_KERNELS_TABLE_H
 
-#include "engine/numbers.h"
+#include "engine/core/numbers.h"
 
 #include <stdbool.h>
 #include <stddef.h>

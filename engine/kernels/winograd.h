@@ -11,7 +11,7 @@
 #include "engine/kernels/rows.h"
 #include "engine/kernels/table.h"
 #include "engine/kernels/vector.h"
-#include "engine/prefetch.h"
+#include "engine/ops/prefetch.h"
 
 enum {
     PART_LINES = USUAL_TILE_ROWS * LANES / LINE_FLOATS, /* of a panel, for a vector of channels */

@@ -1,6 +1,6 @@
 #include "models/backbone/glance.h"
 
-#include "engine/jobs.h"
+#include "engine/sched/jobs.h"
 
 #include <math.h>
 #include <string.h>

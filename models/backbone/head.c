@@ -1,9 +1,9 @@
 #include "models/backbone/head.h"
 
-#include "engine/diagonal.h"
-#include "engine/jobs.h"
-#include "engine/spread.h"
-#include "engine/trace.h"
+#include "engine/core/trace.h"
+#include "engine/ops/diagonal.h"
+#include "engine/sched/jobs.h"
+#include "engine/sched/spread.h"
 #include "models/backbone/head_stages.h"
 
 #include <math.h>

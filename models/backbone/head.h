@@ -7,7 +7,7 @@
 #ifndef HEED_MODELS_BACKBONE_HEAD_H
 #define HEED_MODELS_BACKBONE_HEAD_H
 
-#include "engine/sparse.h"
+#include "engine/ops/sparse.h"
 #include "models/backbone/stack.h"
 
 enum { HEAD_BATCH = SPARSE_MAX_ROWS, LOGIT_STRIDE = 1024 };

@@ -1,9 +1,9 @@
 /* Packing the head's weights, and allocating what a batch needs. */
 #include "models/backbone/head.h"
 
-#include "engine/jobs.h"
-#include "engine/spread.h"
-#include "engine/trace.h"
+#include "engine/core/trace.h"
+#include "engine/sched/jobs.h"
+#include "engine/sched/spread.h"
 
 #include <string.h>
 

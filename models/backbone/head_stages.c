@@ -2,8 +2,8 @@
  * in its thread's workspace. A group's gradient is kept apart, and they are added in order. */
 #include "models/backbone/head_stages.h"
 
-#include "engine/jobs.h"
-#include "engine/trace.h"
+#include "engine/core/trace.h"
+#include "engine/sched/jobs.h"
 
 #include <string.h>
 

@@ -5,9 +5,9 @@
 #ifndef HEED_MODELS_BACKBONE_NETWORK_H
 #define HEED_MODELS_BACKBONE_NETWORK_H
 
-#include "engine/convolution.h"
-#include "io/resize.h"
-#include "io/shape.h"
+#include "engine/ops/convolution.h"
+#include "io/formats/shape.h"
+#include "io/image/resize.h"
 
 enum { STAGE_COUNT = 5, MAX_LAYERS = 54, MAX_DENSE_LAYERS = 3, LAYER_NAME_SIZE = 32 };
 

@@ -1,7 +1,7 @@
 #include "models/backbone/pixels.h"
 
-#include "io/checksum.h"
-#include "io/document.h"
+#include "io/formats/document.h"
+#include "io/fs/checksum.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef HEED_MODELS_BACKBONE_PIXELS_H
 #define HEED_MODELS_BACKBONE_PIXELS_H
 
-#include "engine/arena.h"
-#include "io/resize.h"
+#include "engine/core/arena.h"
+#include "io/image/resize.h"
 
 /* input = (byte / white − mean) / deviation, by the network's channel. */
 typedef struct {

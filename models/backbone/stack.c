@@ -1,9 +1,9 @@
 #include "models/backbone/stack.h"
 
-#include "engine/jobs.h"
-#include "engine/pooling.h"
-#include "engine/spread.h"
-#include "engine/trace.h"
+#include "engine/core/trace.h"
+#include "engine/ops/pooling.h"
+#include "engine/sched/jobs.h"
+#include "engine/sched/spread.h"
 
 static size_t map_size(const stage_stack *stack, size_t stage) {
     return shape_count(network_map_shape(&stack->table, stage));

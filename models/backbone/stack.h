@@ -3,7 +3,7 @@
 #ifndef HEED_MODELS_BACKBONE_STACK_H
 #define HEED_MODELS_BACKBONE_STACK_H
 
-#include "engine/topology.h"
+#include "engine/sched/topology.h"
 #include "models/backbone/weights.h"
 
 enum { STACK_BATCH = 12 };

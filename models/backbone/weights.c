@@ -1,7 +1,7 @@
 /* Finding a model's file, and telling which network it holds. */
 #include "models/backbone/weights.h"
 
-#include "io/checksum.h"
+#include "io/fs/checksum.h"
 
 #include <heed/fetch.h>
 

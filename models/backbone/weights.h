@@ -2,8 +2,8 @@
 #ifndef HEED_MODELS_BACKBONE_WEIGHTS_H
 #define HEED_MODELS_BACKBONE_WEIGHTS_H
 
-#include "io/cache.h"
-#include "io/keras.h"
+#include "io/cache/cache.h"
+#include "io/formats/keras.h"
 #include "models/backbone/network.h"
 #include "models/backbone/pixels.h"
 

@@ -3,7 +3,7 @@
 #ifndef HEED_MODELS_GAIN_BORROW_H
 #define HEED_MODELS_GAIN_BORROW_H
 
-#include "io/folder.h"
+#include "io/store/folder.h"
 
 /* product_claim; but if the product is still to make, and the folder `lender` has it finished by
  * the same recipe, copies that one. `lender` may be NULL. */

@@ -1,7 +1,7 @@
 /* heed_classify: a glance at a few images, or a packed trunk and head for many. */
-#include "engine/jobs.h"
-#include "engine/numbers.h"
-#include "engine/progress.h"
+#include "engine/core/numbers.h"
+#include "engine/core/progress.h"
+#include "engine/sched/jobs.h"
 #include "models/backbone/glance.h"
 #include "models/backbone/head.h"
 #include "models/gain/gain_file.h"

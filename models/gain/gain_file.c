@@ -1,7 +1,7 @@
 #include "models/gain/gain_file.h"
 
-#include "io/folder.h"
-#include "io/npy.h"
+#include "io/formats/npy.h"
+#include "io/store/folder.h"
 #include "models/gain/gain_shape.h"
 
 #include <math.h>

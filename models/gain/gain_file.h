@@ -2,10 +2,10 @@
 #ifndef HEED_MODELS_GAIN_GAIN_FILE_H
 #define HEED_MODELS_GAIN_GAIN_FILE_H
 
-#include "io/checksum.h"
-#include "io/document.h"
+#include "io/formats/document.h"
+#include "io/fs/checksum.h"
 #include "models/backbone/weights.h"
-#include "models/gain/task_sets.h"
+#include "models/gain/sets/task_sets.h"
 
 #define RECORDS_FOLDER "records"
 

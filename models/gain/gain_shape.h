@@ -3,7 +3,7 @@
 #ifndef HEED_MODELS_GAIN_GAIN_SHAPE_H
 #define HEED_MODELS_GAIN_GAIN_SHAPE_H
 
-#include "io/shape.h"
+#include "io/formats/shape.h"
 
 #include <heed/gain.h>
 

@@ -1,6 +1,6 @@
 #include "models/gain/shared_head.h"
 
-#include "engine/ranks.h"
+#include "engine/mpi/ranks.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 #ifndef HEED_MODELS_GAIN_STAGES_H
 #define HEED_MODELS_GAIN_STAGES_H
 
-#include "io/folder.h"
-#include "models/gain/similarity.h"
+#include "io/store/folder.h"
+#include "models/gain/sets/similarity.h"
 
 #include <heed/gain.h>
 

@@ -1,6 +1,6 @@
 /* A flipped bit in anything that heed stores is detected, or else changes no result. */
-#include "io/cache.h"
-#include "models/dbm/store.h"
+#include "io/cache/cache.h"
+#include "models/dbm/model/store.h"
 #include "tests/support/faults.h"
 #include "tests/support/study.h"
 

@@ -2,7 +2,7 @@
  * With HEED_THOROUGH set, as tests/stress/run does, every place is tried rather than a sample. */
 #include "tests/support/faults.h"
 
-#include "engine/random.h"
+#include "engine/core/random.h"
 
 #include <jansson.h>
 #include <signal.h>

@@ -1,5 +1,5 @@
 /* The command on each way of giving it images, against a clean tar. */
-#include "io/range.h"
+#include "io/fs/range.h"
 #include "tests/support/support.h"
 
 #define EXTRACT "heed extract --model resnet18 --quiet "

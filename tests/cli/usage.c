@@ -1,4 +1,4 @@
-#include "io/document.h"
+#include "io/formats/document.h"
 #include "tests/support/support.h"
 
 /* Returns how many commands there are under `name`. An example is parsed up to a final --help. */

@@ -1,4 +1,4 @@
-#include "engine/binary.h"
+#include "engine/ops/binary.h"
 #include "tests/support/support.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
-#include "engine/convolution.h"
-#include "engine/pooling.h"
+#include "engine/ops/convolution.h"
+#include "engine/ops/pooling.h"
 #include "tests/support/support.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* How jobs_share deals the first jobs. One rank needs no messages, so this needs no MPI. */
-#include "engine/jobs.h"
-#include "engine/ranks.h"
+#include "engine/mpi/ranks.h"
+#include "engine/sched/jobs.h"
 #include "tests/support/support.h"
 
 enum { JOBS = 50 };

@@ -1,5 +1,5 @@
 /* Each expected time is worked out by hand. */
-#include "engine/forecast.h"
+#include "engine/sched/forecast.h"
 #include "tests/support/support.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Quotas, topology, and the weights that follow it. */
-#include "engine/jobs.h"
-#include "engine/quota.h"
-#include "engine/spread.h"
+#include "engine/sched/jobs.h"
+#include "engine/sched/quota.h"
+#include "engine/sched/spread.h"
 #include "tests/support/support.h"
 
 #include <math.h>

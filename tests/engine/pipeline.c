@@ -1,5 +1,5 @@
-#include "engine/pipeline.h"
-#include "engine/jobs.h"
+#include "engine/sched/pipeline.h"
+#include "engine/sched/jobs.h"
 #include "tests/support/support.h"
 
 #include <sched.h>

@@ -1,4 +1,4 @@
-#include "engine/pooling.h"
+#include "engine/ops/pooling.h"
 #include "tests/support/support.h"
 
 #include <math.h>

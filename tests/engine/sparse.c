@@ -1,4 +1,4 @@
-#include "engine/diagonal.h"
+#include "engine/ops/diagonal.h"
 #include "tests/support/support.h"
 
 enum { DEPTH = 3 * 56 * 64 / 2, COLUMNS = 300, WORDS = DEPTH / WORD_BITS };

@@ -1,4 +1,4 @@
-#include "engine/spelling.h"
+#include "engine/core/spelling.h"
 #include "tests/support/support.h"
 
 static const char *suggestion(const char *typed) {

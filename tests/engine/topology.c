@@ -1,5 +1,5 @@
 /* Machines that hwloc's synthetic descriptions cannot express. */
-#include "engine/topology.h"
+#include "engine/sched/topology.h"
 #include "tests/support/support.h"
 
 #include <hwloc.h>

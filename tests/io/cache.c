@@ -1,4 +1,4 @@
-#include "io/journal.h"
+#include "io/cache/journal.h"
 #include "tests/support/study.h"
 
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "io/download.h"
+#include "io/net/download.h"
 #include "tests/support/support.h"
 
 #include <netinet/in.h>

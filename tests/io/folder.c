@@ -1,4 +1,4 @@
-#include "io/folder.h"
+#include "io/store/folder.h"
 #include "tests/support/support.h"
 
 static const heed_runtime SILENT;

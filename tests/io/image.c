@@ -1,5 +1,5 @@
-#include "io/members.h"
-#include "io/resize.h"
+#include "io/archive/members.h"
+#include "io/image/resize.h"
 #include "tests/support/support.h"
 
 #include <stdlib.h>

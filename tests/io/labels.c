@@ -1,5 +1,5 @@
-#include "io/classes.h"
-#include "io/samples.h"
+#include "io/archive/samples.h"
+#include "io/labels/classes.h"
 #include "tests/support/support.h"
 
 static label_table read_labels(const char *path) {

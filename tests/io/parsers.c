@@ -1,7 +1,7 @@
 /* The properties of tests/support/parsers.c, on seeded mutations of sound files. */
 #include "tests/support/parsers.h"
 
-#include "engine/random.h"
+#include "engine/core/random.h"
 #include "tests/support/support.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "tests/support/study.h"
 
-#include "io/samples.h"
-#include "io/walk.h"
+#include "io/archive/samples.h"
+#include "io/fs/walk.h"
 #include "tests/support/faults.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "io/settings.h"
+#include "io/formats/settings.h"
 #include "tests/support/support.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "io/table.h"
+#include "io/formats/table.h"
 #include "tests/support/support.h"
 
 static const char *const COLUMNS[] = {"set", "base_in", NULL};

@@ -1,5 +1,5 @@
 /* Every network and place against timm and autograd; see tests/reference/backbones.py. */
-#include "engine/jobs.h"
+#include "engine/sched/jobs.h"
 #include "models/backbone/head.h"
 #include "tests/support/study.h"
 

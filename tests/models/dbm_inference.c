@@ -1,5 +1,5 @@
 /* The sampler and the projection, against tests/reference/dbm.py. */
-#include "models/dbm/machine.h"
+#include "models/dbm/model/machine.h"
 #include "tests/support/support.h"
 
 #include <gsl/gsl_cdf.h>

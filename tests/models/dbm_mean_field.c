@@ -1,7 +1,7 @@
 /* Mean field and what rests on it, joint training and the bound, against tests/reference/dbm.py. */
-#include "models/dbm/stages.h"
-#include "models/dbm/store.h"
-#include "models/dbm/trial.h"
+#include "models/dbm/infer/trial.h"
+#include "models/dbm/model/store.h"
+#include "models/dbm/train/stages.h"
 #include "tests/support/support.h"
 
 #include <math.h>

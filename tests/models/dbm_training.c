@@ -1,5 +1,5 @@
-#include "models/dbm/rbm.h"
-#include "models/dbm/store.h"
+#include "models/dbm/model/store.h"
+#include "models/dbm/train/rbm.h"
 #include "tests/support/support.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
-#include "models/gain/fit.h"
-#include "io/table.h"
+#include "models/gain/train/fit.h"
+#include "io/formats/table.h"
 #include "models/gain/gain_shape.h"
-#include "models/gain/offset.h"
-#include "models/gain/optimizer.h"
+#include "models/gain/train/offset.h"
+#include "models/gain/train/optimizer.h"
 #include "tests/support/study.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
-#include "io/table.h"
-#include "models/gain/results.h"
+#include "io/formats/table.h"
+#include "models/gain/eval/results.h"
 #include "tests/support/study.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
-#include "engine/statistics.h"
-#include "io/table.h"
+#include "io/formats/table.h"
+#include "models/stats/statistics.h"
 #include "tests/support/support.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
-#include "models/gain/search.h"
-#include "io/table.h"
+#include "models/gain/sets/search.h"
+#include "io/formats/table.h"
 #include "tests/support/support.h"
 
 #include <gsl/gsl_statistics.h>

@@ -1,4 +1,4 @@
-#include "models/gain/task_sets.h"
+#include "models/gain/sets/task_sets.h"
 #include "tests/support/support.h"
 
 static heed_status read_sets(const char *path, set_list *sets) {

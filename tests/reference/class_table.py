@@ -1,4 +1,4 @@
-"""Prints io/class_table.inc from the ImageNet tables that timm ships."""
+"""Prints io/labels/class_table.inc from the ImageNet tables that timm ships."""
 
 import json
 

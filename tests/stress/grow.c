@@ -1,7 +1,7 @@
 /* Usage: grow CACHE CLASSES. Replaces a cache by one of 1,300 copies of its first example in each
  * of the first CLASSES classes. Past the first few, their features are holes in the file. */
-#include "io/cache.h"
-#include "io/checksum.h"
+#include "io/cache/cache.h"
+#include "io/fs/checksum.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef HEED_TESTS_SUPPORT_PARSERS_H
 #define HEED_TESTS_SUPPORT_PARSERS_H
 
-#include "io/file.h"
+#include "io/fs/file.h"
 
 typedef struct {
     const char *name; /* tests/stress/seeds makes a folder of sound inputs under each */

@@ -1,8 +1,8 @@
 #include "tests/support/study.h"
 
-#include "io/cache_writer.h"
-#include "io/checksum.h"
-#include "io/folder.h"
+#include "io/cache/cache_writer.h"
+#include "io/fs/checksum.h"
+#include "io/store/folder.h"
 
 #include <heed/fetch.h>
 

@@ -2,7 +2,7 @@
 #ifndef HEED_TESTS_SUPPORT_STUDY_H
 #define HEED_TESTS_SUPPORT_STUDY_H
 
-#include "io/cache.h"
+#include "io/cache/cache.h"
 #include "tests/support/support.h"
 
 /* VGG16's features at its last place. */

@@ -1,6 +1,6 @@
 #include "tests/support/support.h"
 
-#include "engine/random.h"
+#include "engine/core/random.h"
 
 #include <ftw.h>
 #include <math.h>

@@ -2,10 +2,10 @@
 #ifndef HEED_TESTS_SUPPORT_H
 #define HEED_TESTS_SUPPORT_H
 
-#include "engine/kernels.h"
-#include "engine/numbers.h"
-#include "io/file.h"
-#include "io/npy.h"
+#include "engine/core/numbers.h"
+#include "engine/kernels/kernels.h"
+#include "io/formats/npy.h"
+#include "io/fs/file.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* A study's charts. */
-#include "models/dbm/plot.h"
-#include "models/dbm/store.h"
+#include "models/dbm/model/store.h"
+#include "models/dbm/pictures/plot.h"
 #include "models/dbm/study/study.h"
 
 #include <math.h>

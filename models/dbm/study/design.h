@@ -2,7 +2,7 @@
 #ifndef HEED_MODELS_DBM_STUDY_DESIGN_H
 #define HEED_MODELS_DBM_STUDY_DESIGN_H
 
-#include "models/dbm/estimate.h"
+#include "models/dbm/score/estimate.h"
 
 /* The models that a study trains, slowest first, so that threads finish together. */
 typedef enum {

@@ -1,6 +1,6 @@
 /* A study's measurements: attention is tuned on validation images, then scored on test images. */
-#include "engine/progress.h"
-#include "models/dbm/score.h"
+#include "engine/core/progress.h"
+#include "models/dbm/score/score.h"
 #include "models/dbm/study/study.h"
 
 #include <gsl/gsl_statistics_double.h>

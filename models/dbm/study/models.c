@@ -1,5 +1,5 @@
 /* A study's models, which train side by side with a thread each. Their progress is one stage. */
-#include "engine/jobs.h"
+#include "engine/sched/jobs.h"
 #include "models/assist.h"
 #include "models/dbm/study/study.h"
 

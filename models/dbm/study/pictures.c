@@ -1,5 +1,5 @@
 /* A study's pictures: its data, and attention settling. */
-#include "io/sheet.h"
+#include "io/plot/sheet.h"
 #include "models/dbm/study/study.h"
 
 static heed_status draw_sets(const dbm_study *study, heed_error *error) {

@@ -1,5 +1,5 @@
 /* A study's report: one page that holds its figures. */
-#include "io/html.h"
+#include "io/plot/html.h"
 #include "models/dbm/study/study.h"
 
 #include <math.h>

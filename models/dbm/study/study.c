@@ -1,9 +1,9 @@
 #include "models/dbm/study/study.h"
 
-#include "io/checksum.h"
-#include "io/folder.h"
-#include "models/dbm/data.h"
-#include "models/dbm/recipe.h"
+#include "io/fs/checksum.h"
+#include "io/store/folder.h"
+#include "models/dbm/data/data.h"
+#include "models/dbm/train/recipe.h"
 
 #include <inttypes.h>
 

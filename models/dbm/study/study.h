@@ -2,8 +2,8 @@
 #ifndef HEED_MODELS_DBM_STUDY_STUDY_H
 #define HEED_MODELS_DBM_STUDY_STUDY_H
 
-#include "io/file.h"
-#include "models/dbm/levels.h"
+#include "io/fs/file.h"
+#include "models/dbm/score/levels.h"
 #include "models/dbm/study/design.h"
 
 enum { DBM_MOST_CANDIDATES = 25, DBM_CLUTTER_CURVES = CLUTTER_SUPPRESSED - CLUTTER_PLAIN + 1 };

@@ -1,5 +1,5 @@
 /* A study's CSV files. */
-#include "io/table.h"
+#include "io/formats/table.h"
 #include "models/dbm/study/study.h"
 
 static void write_claims(FILE *stream, const dbm_study *study) {

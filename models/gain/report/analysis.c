@@ -1,7 +1,7 @@
 #include "models/gain/report/analysis.h"
 
-#include "engine/progress.h"
-#include "models/gain/task_sets.h"
+#include "engine/core/progress.h"
+#include "models/gain/sets/task_sets.h"
 
 #include <gsl/gsl_statistics.h>
 #include <math.h>

@@ -2,8 +2,8 @@
 #ifndef HEED_MODELS_GAIN_REPORT_ANALYSIS_H
 #define HEED_MODELS_GAIN_REPORT_ANALYSIS_H
 
-#include "engine/statistics.h"
-#include "models/gain/results.h"
+#include "models/gain/eval/results.h"
+#include "models/stats/statistics.h"
 
 #define STATISTICS_FILE "statistics.csv"
 #define SLOPES_FILE "slopes.csv"

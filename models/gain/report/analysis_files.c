@@ -1,6 +1,6 @@
 /* The analysis as CSV files. */
-#include "engine/numbers.h"
-#include "io/table.h"
+#include "engine/core/numbers.h"
+#include "io/formats/table.h"
 #include "models/gain/gain_file.h"
 #include "models/gain/report/analysis.h"
 

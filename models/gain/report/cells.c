@@ -1,6 +1,6 @@
 #include "models/gain/report/cells.h"
 
-#include "io/table.h"
+#include "io/formats/table.h"
 #include "models/gain/gain_file.h"
 
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef HEED_MODELS_GAIN_REPORT_CELLS_H
 #define HEED_MODELS_GAIN_REPORT_CELLS_H
 
-#include "engine/statistics.h"
-#include "models/gain/results.h"
+#include "models/gain/eval/results.h"
+#include "models/stats/statistics.h"
 
 #define CELLS_FILE "cells.csv"
 

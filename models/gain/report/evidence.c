@@ -1,8 +1,8 @@
 #include "models/gain/report/evidence.h"
 
-#include "io/checksum.h"
-#include "io/classes.h"
-#include "io/table.h"
+#include "io/formats/table.h"
+#include "io/fs/checksum.h"
+#include "io/labels/classes.h"
 #include "models/gain/stages.h"
 
 #include <math.h>

@@ -2,9 +2,9 @@
 #ifndef HEED_MODELS_GAIN_REPORT_EVIDENCE_H
 #define HEED_MODELS_GAIN_REPORT_EVIDENCE_H
 
-#include "io/document.h"
-#include "models/gain/results.h"
-#include "models/gain/task_sets.h"
+#include "io/formats/document.h"
+#include "models/gain/eval/results.h"
+#include "models/gain/sets/task_sets.h"
 
 typedef struct {
     task_set set;                     /* without classes, if they are not known */

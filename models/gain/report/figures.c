@@ -1,8 +1,8 @@
 #include "models/gain/report/figures.h"
 
-#include "engine/numbers.h"
-#include "io/chart.h"
-#include "io/table.h"
+#include "engine/core/numbers.h"
+#include "io/formats/table.h"
+#include "io/plot/chart.h"
 #include "models/gain/gain_file.h"
 #include "models/gain/gain_shape.h"
 

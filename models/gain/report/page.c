@@ -1,8 +1,8 @@
 #include "models/gain/report/page.h"
 
-#include "engine/numbers.h"
-#include "io/classes.h"
-#include "io/html.h"
+#include "engine/core/numbers.h"
+#include "io/labels/classes.h"
+#include "io/plot/html.h"
 
 #include <math.h>
 #include <stdlib.h>

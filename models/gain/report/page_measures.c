@@ -1,6 +1,6 @@
 #include "models/gain/report/page.h"
 
-#include "io/html.h"
+#include "io/plot/html.h"
 
 const char *const NETWORK_LABELS[] = {"Base", "Attended", "Gain for all classes", "Offset"};
 

@@ -1,6 +1,6 @@
 #include "models/gain/report/page.h"
 
-#include "io/html.h"
+#include "io/plot/html.h"
 
 enum { TABLE_COLUMNS = 5 };
 

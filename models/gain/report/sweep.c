@@ -1,8 +1,8 @@
 #include "models/gain/report/sweep.h"
 
-#include "engine/numbers.h"
-#include "io/chart.h"
-#include "io/html.h"
+#include "engine/core/numbers.h"
+#include "io/plot/chart.h"
+#include "io/plot/html.h"
 #include "models/gain/report/page.h"
 #include "models/gain/stages.h"
 

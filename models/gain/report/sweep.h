@@ -2,8 +2,8 @@
 #ifndef HEED_MODELS_GAIN_REPORT_SWEEP_H
 #define HEED_MODELS_GAIN_REPORT_SWEEP_H
 
-#include "io/document.h"
-#include "models/gain/results.h"
+#include "io/formats/document.h"
+#include "models/gain/eval/results.h"
 
 #define SWEEP_FIGURE "sweep"
 

@@ -1,8 +1,8 @@
 /* heed_study_demo: shards of drawn pictures, a settings file, and then an ordinary study. */
-#include "engine/jobs.h"
-#include "engine/progress.h"
-#include "io/folder.h"
-#include "io/tar_writer.h"
+#include "engine/core/progress.h"
+#include "engine/sched/jobs.h"
+#include "io/archive/tar_writer.h"
+#include "io/store/folder.h"
 #include "models/gain/study/drawings.h"
 
 #include <heed/study.h>

@@ -2,8 +2,8 @@
 #ifndef HEED_MODELS_GAIN_STUDY_DRAWINGS_H
 #define HEED_MODELS_GAIN_STUDY_DRAWINGS_H
 
-#include "engine/buffer.h"
-#include "engine/random.h"
+#include "engine/core/buffer.h"
+#include "engine/core/random.h"
 
 enum { DRAWN_CLASSES = 12 };
 

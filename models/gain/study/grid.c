@@ -1,8 +1,8 @@
 #include "models/gain/study/grid.h"
 
-#include "io/settings.h"
-#include "models/gain/protocol.h"
-#include "models/gain/results.h"
+#include "io/formats/settings.h"
+#include "models/gain/eval/results.h"
+#include "models/gain/train/protocol.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* heed_study_plan: what is left of a study, and what it will cost. */
-#include "engine/jobs.h"
-#include "engine/ranks.h"
+#include "engine/mpi/ranks.h"
+#include "engine/sched/jobs.h"
 #include "models/gain/gain_shape.h"
-#include "models/gain/search.h"
+#include "models/gain/sets/search.h"
 #include "models/gain/study/costs.h"
 #include "models/gain/study/study.h"
 #include "models/gain/study/survey.h"

@@ -1,11 +1,11 @@
 #include "models/gain/study/probe.h"
 
-#include "engine/jobs.h"
-#include "engine/trace.h"
+#include "engine/core/trace.h"
+#include "engine/sched/jobs.h"
 #include "models/backbone/trunk.h"
-#include "models/gain/loss.h"
 #include "models/gain/study/survey.h"
 #include "models/gain/study/traffic.h"
+#include "models/gain/train/loss.h"
 
 #include <stdlib.h>
 #include <unistd.h>

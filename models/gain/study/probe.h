@@ -2,8 +2,8 @@
 #ifndef HEED_MODELS_GAIN_STUDY_PROBE_H
 #define HEED_MODELS_GAIN_STUDY_PROBE_H
 
-#include "engine/arena.h"
-#include "engine/forecast.h"
+#include "engine/core/arena.h"
+#include "engine/sched/forecast.h"
 
 #include <heed/cache.h>
 

@@ -1,12 +1,12 @@
 #include "models/gain/study/settings.h"
 
-#include "io/inputs.h"
-#include "io/labels.h"
-#include "io/range.h"
-#include "io/settings.h"
-#include "io/walk.h"
-#include "models/gain/protocol.h"
+#include "io/formats/settings.h"
+#include "io/fs/inputs.h"
+#include "io/fs/range.h"
+#include "io/fs/walk.h"
+#include "io/labels/labels.h"
 #include "models/gain/study/survey.h"
+#include "models/gain/train/protocol.h"
 
 #include <heed/fetch.h>
 

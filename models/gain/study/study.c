@@ -1,10 +1,10 @@
 #include "models/gain/study/study.h"
 
-#include "engine/progress.h"
-#include "models/backbone/extract.h"
+#include "engine/core/progress.h"
+#include "models/backbone/extract/extract.h"
+#include "models/gain/eval/results.h"
 #include "models/gain/gain_file.h"
-#include "models/gain/protocol.h"
-#include "models/gain/results.h"
+#include "models/gain/train/protocol.h"
 
 #include <heed/study.h>
 

@@ -1,7 +1,7 @@
 #include "models/gain/study/survey.h"
 
-#include "io/inputs.h"
-#include "io/samples.h"
+#include "io/archive/samples.h"
+#include "io/fs/inputs.h"
 
 #include <heed/classes.h>
 

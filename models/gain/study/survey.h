@@ -2,7 +2,7 @@
 #ifndef HEED_MODELS_GAIN_STUDY_SURVEY_H
 #define HEED_MODELS_GAIN_STUDY_SURVEY_H
 
-#include "engine/buffer.h"
+#include "engine/core/buffer.h"
 
 #include <heed/cache.h>
 

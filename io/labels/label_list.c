@@ -1,0 +1,199 @@
+#include "io/labels/label_list.h"
+
+#include "io/formats/table.h"
+#include "io/image/image.h"
+#include "io/labels/classes.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FILE_COLUMN "ImageId|path|filepath|file path|filename|file name|file|image|stimulus"
+#define FOLDER_COLUMN "folder|directory"
+#define CLASS_COLUMN                                                                               \
+    "PredictionString|wnid|synset|class|label|category|class id|class index|class name|"           \
+    "imagenet class|from 0|from 1"
+#define LAST_RESORT_COLUMN "index|id" /* beside one of those, it may well number the rows */
+
+typedef struct {
+    arena *owner;
+    table sheet;
+    const char *class_column;
+    bool by_number, zero_seen; /* among the numbers whose origin nothing tells */
+} list_reader;
+
+static bool is_id(const char *text) {
+    return starts_with_class_id(text) && !text[CLASS_ID_LENGTH];
+}
+
+/* pandas writes 207.0, and NumPy 2.07e+02. */
+static bool is_number(const char *text) {
+    char *end;
+    return isdigit((unsigned char)*text) && strtod(text, &end) >= 0 && !*end;
+}
+
+static bool is_code(const char *text) {
+    return is_number(text) || is_id(text);
+}
+
+/* Kaggle follows an id with its bounding box. */
+static heed_status parse_class(const char *text, unsigned origin, int *label, heed_error *error) {
+    if (starts_with_class_id(text))
+        return class_parse(path_format("%.*s", CLASS_ID_LENGTH, text).text, label, error);
+    if (!is_number(text))
+        return class_parse(text, label, error);
+    const double number = strtod(text, NULL) - origin;
+    if (number < 0 || number >= HEED_CLASS_COUNT || number != floor(number))
+        return FAIL(error, HEED_BAD_INPUT, "label %s is not from %u to %u", text, origin,
+                    origin + HEED_CLASS_COUNT - 1);
+    *label = (int)number;
+    return HEED_OK;
+}
+
+static void note_number(list_reader *reader, int label) {
+    reader->by_number = true;
+    reader->zero_seen |= label == 0;
+}
+
+/* Under a header */
+
+static bool is_class_cell(const list_reader *reader, const table_row *row, size_t cell) {
+    const table *sheet = &reader->sheet;
+    return table_column_is(sheet, cell, reader->class_column) ||
+           (is_id(row->cells[cell]) &&
+            !table_column_is(sheet, cell, FILE_COLUMN "|" FOLDER_COLUMN));
+}
+
+/* Cells that name a class must agree. Beside them, a number next to an id or a word that is no
+ * class's name is taken for a code of the user's own. */
+static heed_status read_class_cells(list_reader *reader, const table_row *row, int *label,
+                                    heed_error *error) {
+    bool has_id = false, certain = false;
+    for (size_t cell = 0; cell < row->count; cell++)
+        has_id |= is_id(row->cells[cell]) && is_class_cell(reader, row, cell);
+    *label = NO_LABEL;
+    error_write(error, "the class is missing");
+    for (size_t cell = 0; cell < row->count; cell++) {
+        const char *text = row->cells[cell];
+        if (!*text || !is_class_cell(reader, row, cell) || (has_id && is_number(text)))
+            continue;
+        int found;
+        const heed_status status =
+            parse_class(text, table_column_is(&reader->sheet, cell, "from 1"), &found, error);
+        if (status != HEED_OK && !is_code(text))
+            continue;
+        TRY(status);
+        if (*label != NO_LABEL && *label != found)
+            return FAIL(error, HEED_BAD_INPUT, "'%s' is %s, but an earlier column says %s", text,
+                        heed_class_id(found), heed_class_id(*label));
+        *label = found;
+        certain |= !is_number(text) || table_column_is(&reader->sheet, cell, "from 0|from 1");
+    }
+    if (*label != NO_LABEL && !certain)
+        note_number(reader, *label);
+    return *label == NO_LABEL ? HEED_BAD_INPUT : HEED_OK;
+}
+
+static heed_status read_headed_row(list_reader *reader, const table_row *row, labelled_name *entry,
+                                   heed_error *error) {
+    const char *folder = table_text(&reader->sheet, row, FOLDER_COLUMN);
+    const char *file = table_text(&reader->sheet, row, FILE_COLUMN);
+    if (!*folder && !*file)
+        return FAIL(error, HEED_BAD_INPUT, "the file or folder is missing");
+    const bool joined = *folder && !strpbrk(file, "/\\");
+    entry->name = joined ? arena_printf(reader->owner, "%s/%s", folder, file) : file;
+    return read_class_cells(reader, row, &entry->label, error);
+}
+
+/* Without one */
+
+/* The name is NULL if there is only a class. */
+typedef struct {
+    const char *name, *label;
+} bare_row;
+
+static bool is_class(const char *text) {
+    return is_number(text) || starts_with_class_id(text) ||
+           class_parse(text, &(int){0}, &(heed_error){0}) == HEED_OK;
+}
+
+static bool has_class_first(const table_row *row) {
+    const char *first = row->cells[0], *second = row->cells[1];
+    return is_code(first) && !is_code(second) &&
+           (is_id(first) || class_parse(second, &(int){0}, &(heed_error){0}) != HEED_OK);
+}
+
+static bare_row split_row(arena *owner, const table_row *row) {
+    if (row->count > 1 && has_class_first(row))
+        return (bare_row){row->cells[1], row->cells[0]};
+    if (row->count > 1)
+        return (bare_row){row->cells[0], row->cells[1]};
+    const char *line = row->cells[0], *gap = strrchr(line, ' '), *end = gap;
+    if (!gap)
+        return (bare_row){NULL, line};
+    while (end > line && end[-1] == ' ')
+        end--;
+    return (bare_row){arena_printf(owner, "%.*s", (int)(end - line), line), gap + 1};
+}
+
+static heed_status read_bare_row(list_reader *reader, const table_row *row, labelled_name *entry,
+                                 heed_error *error) {
+    const bare_row parts = split_row(reader->owner, row);
+    const bool numeric = is_number(parts.label);
+    if (numeric && !parts.name)
+        return FAIL(error, HEED_BAD_INPUT,
+                    "bare numbers could be the devkit's ids or sorted labels; give the whole "
+                    "devkit archive instead");
+    if (numeric && row->count > 2 && parts.label == row->cells[0])
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s could be a label or the row's number; head the columns 'file' and 'class'",
+                    parts.label);
+    entry->name = parts.name;
+    TRY(parse_class(parts.label, 0, &entry->label, error));
+    if (numeric)
+        note_number(reader, entry->label);
+    return HEED_OK;
+}
+
+/* A title, or a header in other words. */
+static bool is_preamble(arena *owner, const table *sheet, const table_row *row) {
+    const table_row *last = &sheet->rows[sheet->row_count - 1];
+    return row != last && !path_is_image(row->cells[0]) &&
+           ((row->count == 1 && last->count > 1) || !is_class(split_row(owner, row).label));
+}
+
+heed_status label_list_read(arena *owner, const char *path, labelled_name **entries, size_t *count,
+                            heed_error *error) {
+    static const char *const COLUMNS[] = {FILE_COLUMN "|" FOLDER_COLUMN,
+                                          CLASS_COLUMN "|" LAST_RESORT_COLUMN, NULL};
+    list_reader reader = {owner, .class_column = LAST_RESORT_COLUMN};
+    const table *sheet = &reader.sheet;
+    TRY(table_read_any(owner, path, COLUMNS, &reader.sheet, error));
+    for (size_t cell = 0; sheet->header && cell < sheet->header->count; cell++)
+        if (table_column_is(sheet, cell, CLASS_COLUMN))
+            reader.class_column = CLASS_COLUMN;
+    const table_row *row = sheet->rows, *end = row + sheet->row_count;
+    while (!sheet->header && is_preamble(owner, sheet, row))
+        row++;
+
+    *count = (size_t)(end - row);
+    *entries = ARENA_NEW(owner, labelled_name, *count);
+    TRY(arena_check(owner, error));
+    for (labelled_name *entry = *entries; row < end; row++, entry++) {
+        if ((sheet->header ? read_headed_row : read_bare_row)(&reader, row, entry, error) !=
+            HEED_OK)
+            return table_blame(sheet, row, error);
+        TRY(arena_check(owner, error));
+        if (!entry->name != !(*entries)->name)
+            return FAIL(error, HEED_BAD_INPUT,
+                        "%s, line %zu: expected an image's name and its class on each line", path,
+                        row->line);
+    }
+    if (reader.by_number && !reader.zero_seen)
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: no label is 0, so they may count from 0 or from 1; use WordNet ids, or "
+                    "head the columns 'path' and either 'from 0' or 'from 1'",
+                    path);
+    return HEED_OK;
+}

@@ -1,0 +1,152 @@
+#include "io/plot/chart.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const char STYLE[] = "set encoding utf8\n"
+                            "set border 3 linecolor '#444444'\n"
+                            "set tics nomirror out scale 0.6 textcolor '#222222'\n"
+                            "unset key\n";
+
+static void release_chart(void *state) {
+    chart *figure = state;
+    if (figure->script)
+        fclose(figure->script);
+    free(figure->text);
+}
+
+heed_status chart_create(arena *owner, double width, double height, chart **figure,
+                         heed_error *error) {
+    chart *fresh = *figure = ARENA_NEW(owner, chart, 1);
+    TRY(arena_adopt(owner, fresh, release_chart, error));
+    *fresh = (chart){.width = width, .height = height};
+    fresh->script = open_memstream(&fresh->text, &fresh->size);
+    if (!fresh->script)
+        return FAIL_MEMORY(error);
+    fputs(STYLE, fresh->script);
+    return HEED_OK;
+}
+
+/* Within single quotes gnuplot expands nothing, but two quotes in a row confuse its scan for
+ * macros. So a quote goes in as an octal escape, in a double-quoted string of its own. */
+void chart_write_text(chart *figure, const char *text) {
+    fputc('\'', figure->script);
+    for (; *text; text++)
+        if (*text == '\'')
+            fputs("'.\"\\047\".'", figure->script);
+        else
+            fputc(iscntrl((unsigned char)*text) ? ' ' : *text, figure->script);
+    fputc('\'', figure->script);
+}
+
+enum { STREAMS = 3 };
+
+static void close_streams(void *descriptors) {
+    for (size_t i = 0; i < STREAMS; i++)
+        close(((int *)descriptors)[i]);
+}
+
+static heed_status read_back(int descriptor, buffer *bytes, heed_error *error) {
+    const size_t size = (size_t)lseek(descriptor, 0, SEEK_END);
+    TRY(buffer_reserve(bytes, size, error));
+    if (pread(descriptor, buffer_end(bytes), size, 0) != (ssize_t)size)
+        return FAIL_ERRNO(error, "gnuplot", "read its output");
+    bytes->size += size;
+    return HEED_OK;
+}
+
+/* Its standard streams are files in memory, which cannot fill up and block as pipes do. */
+static heed_status run_gnuplot(const int streams[STREAMS], heed_error *error) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int i = 0; i < STREAMS; i++)
+        posix_spawn_file_actions_adddup2(&actions, streams[i], i);
+    pid_t child;
+    char *const arguments[] = {"gnuplot", "--default-settings", NULL};
+    const int refusal = posix_spawnp(&child, "gnuplot", &actions, NULL, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    errno = refusal;
+    int outcome;
+    if (refusal != 0 || TEMP_FAILURE_RETRY(waitpid(child, &outcome, 0)) < 0)
+        return FAIL_ERRNO(error, "gnuplot", "run it to draw the figures");
+    if (outcome == 0)
+        return HEED_OK;
+    SCOPED_BUFFER(complaint);
+    TRY(read_back(streams[STDERR_FILENO], &complaint, error));
+    return FAIL(error, HEED_SYSTEM, "gnuplot failed: %.*s", (int)complaint.size,
+                (const char *)complaint.data);
+}
+
+static int write_terminal(int script, const chart *figure, chart_format format) {
+    enum { POINTS_PER_INCH = 72, SVG_ZOOM = 2 }; /* the SVG driver rounds its positions */
+    if (format == CHART_PDF)
+        return dprintf(script, "set terminal pdfcairo noenhanced size %g,%g font 'Helvetica,12'\n",
+                       figure->width, figure->height);
+    return dprintf(script,
+                   "set terminal svg noenhanced dynamic size %g,%g font 'Helvetica,%d' "
+                   "background 'white' linewidth 1.2\n",
+                   figure->width * POINTS_PER_INCH * SVG_ZOOM,
+                   figure->height * POINTS_PER_INCH * SVG_ZOOM, 8 * SVG_ZOOM);
+}
+
+/* Cairo stamps the time into a PDF, so that no two would be the same. Spaces keep its offsets. */
+static void blank_date(char *pdf, size_t size) {
+    static const char KEY[] = "/CreationDate (";
+    char *start = memmem(pdf, size, KEY, strlen(KEY));
+    const char *end = start ? memchr(start, ')', size - (size_t)(start - pdf)) : NULL;
+    if (end)
+        memset(start, ' ', (size_t)(end + 1 - start));
+}
+
+heed_status chart_draw(chart *figure, chart_format format, buffer *image, heed_error *error) {
+    if (fflush(figure->script) != 0 || ferror(figure->script))
+        return FAIL_MEMORY(error);
+    int streams[STREAMS];
+    SCOPED_ARENA(scratch);
+    for (size_t i = 0; i < STREAMS; i++)
+        streams[i] = memfd_create("gnuplot", MFD_CLOEXEC);
+    TRY(arena_adopt(&scratch, streams, close_streams, error));
+    const int script = streams[STDIN_FILENO];
+    if (write_terminal(script, figure, format) < 0 || dprintf(script, "%s", figure->text) < 0 ||
+        lseek(script, 0, SEEK_SET) != 0)
+        return FAIL_ERRNO(error, "gnuplot", "write its script");
+    TRY(run_gnuplot(streams, error));
+    const size_t start = image->size;
+    TRY(read_back(streams[STDOUT_FILENO], image, error));
+    if (format == CHART_PDF)
+        blank_date((char *)image->data + start, image->size - start);
+    return HEED_OK;
+}
+
+heed_status chart_save(chart *figure, const char *stem, heed_error *error) {
+    static const char *const EXTENSIONS[] = {[CHART_SVG] = "svg", [CHART_PDF] = "pdf"};
+    for (chart_format format = CHART_SVG; format <= CHART_PDF; format++) {
+        SCOPED_BUFFER(image);
+        TRY(chart_draw(figure, format, &image, error));
+        TRY(file_write(path_format("%s.%s", stem, EXTENSIONS[format]).text, image.data, image.size,
+                       error));
+    }
+    return HEED_OK;
+}
+
+void chart_widen(interval *range, double value) {
+    *range = (interval){fmin(range->low, value), fmax(range->high, value)};
+}
+
+void chart_set_range(FILE *script, const char *axis, interval range, double margin) {
+    const double pad = fmax(margin * (range.high - range.low), 0.005);
+    fprintf(script, "set %srange [%g:%g]\n", axis, range.low - pad, range.high + pad);
+}
+
+double chart_tic_step(interval range) {
+    const double least = fmax(range.high - range.low, 0.01) / 4.4;
+    const double unit = pow(10, floor(log10(least)));
+    return unit * (least <= unit ? 1 : least <= 2 * unit ? 2 : least <= 5 * unit ? 5 : 10);
+}

@@ -1,0 +1,259 @@
+/* heed_design: measures the classes, gets the sets, and records what they span. */
+#include "engine/core/progress.h"
+#include "io/formats/npy.h"
+#include "io/formats/table.h"
+#include "io/fs/checksum.h"
+#include "models/gain/eval/overlap.h"
+#include "models/gain/eval/results.h"
+#include "models/gain/eval/scoring.h"
+#include "models/gain/sets/search.h"
+#include "models/gain/stages.h"
+
+#include <math.h>
+#include <string.h>
+
+#define CHECKPOINT "records/design.similarity"
+#define CLASSES_FILE "classes.csv"
+#define SIMILARITY_FILE "similarity.npy"
+
+const char *const heed_design_names[] = {"separate", COVARYING_GROUP, NULL};
+
+static const double WIDEST_HELD_SPAN = 0.02;
+
+typedef struct {
+    const heed_design_options *options;
+    const heed_runtime *runtime;
+    feature_cache train, val;
+    bool present[HEED_CLASS_COUNT]; /* in both caches */
+    class_pool pool;
+    class_scores base;
+    set_list sets;
+} designer;
+
+static heed_status find_classes(designer *work, heed_error *error) {
+    for (size_t label = 0; label < HEED_CLASS_COUNT; label++) {
+        const bool trained = cache_class_size(&work->train, label) > 0;
+        work->present[label] = trained && cache_class_size(&work->val, label) > 0;
+        if (work->present[label])
+            work->pool.labels[work->pool.count++] = (uint16_t)label;
+        for (size_t i = 0; i < work->sets.count; i++)
+            if (work->sets.sets[i].has[label] && !work->present[label])
+                return FAIL(error, HEED_BAD_INPUT,
+                            "%s: has no images of %s (%s), which set '%s' needs",
+                            trained ? work->val.path : work->train.path, heed_class_id(label),
+                            heed_class_names(label), work->sets.sets[i].name);
+    }
+    return work->sets.count > 0
+               ? HEED_OK
+               : check_pool_size(work->pool.count, work->train.path, work->val.path, error);
+}
+
+static heed_status measure_classes(designer *work, const char *folder,
+                                   similarity_matrix *similarity, heed_error *error) {
+    TRY(report_overlap(&work->train, &work->val, work->runtime, error));
+    SCOPED_ARENA(scratch);
+    weights_file weights;
+    network_head head;
+    TRY(weights_open_for(&scratch, &work->train, work->options->model, work->runtime, &weights,
+                         error));
+    TRY(head_load(&scratch, &weights, HEAD_FORWARD_ONLY, work->runtime, &head, error));
+    const scoring_order base = {&(network_view){0}, 1, &work->base};
+    TRY(score_views(&head, &work->val, base, work->runtime, error));
+    TRY(measure_similarity(&head, &work->train, work->present, path_join(folder, CHECKPOINT).text,
+                           similarity, error));
+    work->pool.similarity = similarity;
+    for (size_t i = 0; i < work->pool.count; i++) {
+        const size_t label = work->pool.labels[i];
+        work->pool.difficulty[label] =
+            1 - work->base.counts[TOP_1][label] / (double)cache_class_size(&work->val, label);
+    }
+    return HEED_OK;
+}
+
+static heed_status check_variety(const designer *work, heed_error *error) {
+    const class_pool *pool = &work->pool;
+    const double first = pool->difficulty[pool->labels[0]];
+    for (size_t i = 1; i < pool->count; i++)
+        if (pool->difficulty[pool->labels[i]] != first)
+            return HEED_OK;
+    return FAIL(error, HEED_BAD_INPUT,
+                "%s: every class has the same accuracy, %g, so difficulty cannot vary; a design "
+                "needs more images",
+                work->val.path, 1 - first);
+}
+
+static heed_status write_classes(const designer *work, const char *folder, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    const class_pool *pool = &work->pool;
+    float *matrix = ARENA_NEW(&scratch, float, pool->count * pool->count);
+    output_file *output;
+    TRY(output_open(&scratch, path_join(folder, CLASSES_FILE).text, &output, error));
+    TRY(arena_check(&scratch, error));
+    fputs("class,name,training_images,images,correct,accuracy\n", output->stream);
+    for (size_t row = 0; row < pool->count; row++) {
+        const size_t label = pool->labels[row];
+        fprintf(output->stream, "%s,", heed_class_id(label));
+        table_write_text(output->stream, heed_class_names(label));
+        fprintf(output->stream, ",%zu,%zu,%u", cache_class_size(&work->train, label),
+                cache_class_size(&work->val, label), work->base.counts[TOP_1][label]);
+        table_write_number(output->stream, 1 - pool->difficulty[label]);
+        fputc('\n', output->stream);
+        for (size_t column = 0; column < pool->count; column++)
+            matrix[row * pool->count + column] = pool->similarity->at[label][pool->labels[column]];
+    }
+    TRY(output_commit(output, error));
+    return npy_save(path_join(folder, SIMILARITY_FILE).text, "<f4", SHAPE(pool->count, pool->count),
+                    matrix, error);
+}
+
+heed_status design_similarity(const char *folder, const feature_cache *train, bool same_images,
+                              similarity_matrix *similarity, bool *found, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    const file_path path = path_join(folder, SIMILARITY_FILE);
+    json_t *recipe, *result;
+    *found = false;
+    TRY(record_find(&scratch, folder, DESIGN_RECORD, &recipe, &result, error));
+    if (!result || !path_exists(path.text))
+        return HEED_OK;
+    const value_text cache = document_describe(json_object_get(recipe, "training cache"));
+    const value_text recorded = document_describe(json_object_get(result, "similarity"));
+    checksum_text sum;
+    TRY(checksum_file(path.text, &sum, error));
+    if (strcmp(recorded.text, sum.text) != 0 ||
+        !(same_images || strcmp(cache.text, train->checksum) == 0))
+        return HEED_OK;
+
+    npy_array matrix;
+    TRY(npy_open(&scratch, path.text, &matrix, error));
+    *found = shape_count(matrix.shape) == train->summary.classes * train->summary.classes;
+    size_t next = 0;
+    for (size_t a = 0; *found && a < HEED_CLASS_COUNT; a++)
+        for (size_t b = 0; cache_class_size(train, a) > 0 && b < HEED_CLASS_COUNT; b++)
+            if (cache_class_size(train, b) > 0)
+                similarity->at[a][b] = (float)npy_value(&matrix, next++);
+    return HEED_OK;
+}
+
+/* The record lists each set as [group, difficulty, size, similarity]. */
+static heed_status describe_sets(arena *owner, const designer *work, const char *folder,
+                                 json_t **result, heed_error *error) {
+    checksum_text sum;
+    TRY(checksum_file(path_join(folder, SIMILARITY_FILE).text, &sum, error));
+    TRY(document_pack(owner, result, error, "{s:s, s:[]}", "similarity", sum.text, "sets"));
+    for (const task_set *set = work->sets.sets; set < work->sets.sets + work->sets.count; set++)
+        TRY(document_append(json_object_get(*result, "sets"),
+                            json_pack("[sfio?]", set->group, set_difficulty(set, &work->pool),
+                                      (int)set_size(set),
+                                      json_real(set_similarity(set, work->pool.similarity))),
+                            error));
+    return HEED_OK;
+}
+
+static void find_ranges(const json_t *result, heed_group_range ranges[HEED_GROUP_COUNT]) {
+    for (size_t group = 0; group < HEED_GROUP_COUNT; group++)
+        ranges[group] = (heed_group_range){0, {NAN, NAN, NAN}, {NAN, NAN, NAN}};
+    size_t index;
+    json_t *set;
+    json_array_foreach (json_object_get(result, "sets"), index, set) {
+        heed_group_range *range =
+            &ranges[group_property(document_describe(json_array_get(set, 0)).text)];
+        range->sets++;
+        for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++) {
+            const json_t *cell = json_array_get(set, 1 + property);
+            const double value = json_is_number(cell) ? json_number_value(cell) : NAN;
+            range->lowest[property] = fmin(range->lowest[property], value);
+            range->highest[property] = fmax(range->highest[property], value);
+        }
+    }
+}
+
+static void report_loose_holds(const heed_runtime *runtime, const heed_group_range *ranges) {
+    for (heed_property varied = 0; varied < HEED_PROPERTY_COUNT; varied++)
+        for (heed_property held = 0; held < HEED_PROPERTY_COUNT; held++) {
+            const double span = ranges[varied].highest[held] - ranges[varied].lowest[held];
+            if (held != varied && held != HEED_SIZE && span > WIDEST_HELD_SPAN)
+                notify(runtime, "the %s sets span %.3f in %s, which should be held within %g",
+                       heed_property_names[varied], span, heed_property_names[held],
+                       WIDEST_HELD_SPAN);
+        }
+}
+
+static heed_status make_design(arena *owner, designer *work, const char *folder, json_t **result,
+                               heed_error *error) {
+    similarity_matrix *similarity = ARENA_NEW(owner, similarity_matrix, 1);
+    TRY(arena_check(owner, error));
+    TRY(measure_classes(work, folder, similarity, error));
+    if (work->sets.count == 0) {
+        TRY(check_variety(work, error));
+        TRY((work->options->kind == HEED_COVARYING ? search_covarying_sets : search_sets)(
+            &work->pool, work->options->seed, work->runtime, &work->sets, error));
+    }
+    TRY(write_classes(work, folder, error));
+    TRY(sets_write(&work->sets, path_join(folder, SETS_FILE).text, error));
+    return describe_sets(owner, work, folder, result, error);
+}
+
+static heed_status write_recipe(arena *owner, const designer *work, json_t **recipe,
+                                heed_error *error) {
+    const set_list *given = &work->sets;
+    const heed_design_kind kind = work->options->kind;
+    const checksum_text sum =
+        checksum_format(checksum(given->sets, given->count * sizeof(task_set), 0));
+    return document_pack(owner, recipe, error, "{s:s, s:s, s:s, s:I, s:s*}", "training cache",
+                         work->train.checksum, "validation cache", work->val.checksum, "sets",
+                         given->count ? sum.text : "searched", "seed",
+                         given->count ? 0 : (json_int_t)work->options->seed, "design",
+                         kind == HEED_SEPARATE ? NULL : heed_design_names[kind]);
+}
+
+heed_status design_check(const heed_design_options *options, heed_error *error) {
+    if (options->kind > HEED_COVARYING)
+        return FAIL(error, HEED_BAD_ARGUMENT, "design must be separate or covarying");
+    if (options->kind == HEED_COVARYING && options->sets_count > 0)
+        return FAIL(error, HEED_BAD_ARGUMENT,
+                    "a covarying design searches for its sets, so it cannot be given any; for a "
+                    "regression on your own sets, name their group " COVARYING_GROUP);
+    return HEED_OK;
+}
+
+heed_status design_into(output_folder *run, const heed_design_options *options,
+                        heed_group_range ranges[HEED_GROUP_COUNT], bool *was_current,
+                        heed_error *error) {
+    SCOPED_ARENA(scratch);
+    designer work = {.options = options, .runtime = run->runtime};
+    TRY(cache_open(&scratch, options->train, &work.train, error));
+    TRY(cache_open(&scratch, options->val, &work.val, error));
+    TRY(cache_check_origin(&work.val, work.train.origin, work.train.path, error));
+    TRY(check_kept_apart(&work.val, work.train.checksum, error));
+    TRY(options->sets_count
+            ? sets_read(&scratch, options->sets, options->sets_count, &work.sets, error)
+            : sets_create(&scratch, &work.sets, error));
+    TRY(find_classes(&work, error));
+
+    product design = {.record = DESIGN_RECORD, .files = {SETS_FILE, CLASSES_FILE, SIMILARITY_FILE}};
+    json_t *result;
+    TRY(write_recipe(&scratch, &work, &design.recipe, error));
+    TRY(product_claim(&scratch, run, &design, &result, error));
+    *was_current = result != NULL;
+    if (!result && run->policy != FOLDER_PREVIEW) {
+        TRY(make_design(&scratch, &work, run->path, &result, error));
+        TRY(product_finish(run, &design, result, error));
+    }
+    if (run->policy != FOLDER_PREVIEW)
+        file_remove(path_join(run->path, CHECKPOINT).text);
+    find_ranges(result, ranges);
+    if (!*was_current)
+        report_loose_holds(run->runtime, ranges);
+    return HEED_OK;
+}
+
+heed_status heed_design(const heed_design_options *options,
+                        heed_group_range ranges[HEED_GROUP_COUNT], const heed_runtime *runtime,
+                        heed_error *error) {
+    SCOPED_ARENA(scratch);
+    output_folder run;
+    bool was_current;
+    TRY(design_check(options, error));
+    TRY(folder_open(&scratch, options->out, FOLDER_PROTECT, runtime, &run, error));
+    return design_into(&run, options, ranges, &was_current, error);
+}
