@@ -150,6 +150,13 @@ typedef struct {
     char values[HEED_AXIS_COUNT][32];
 } heed_cell;
 
+/* The attended accuracy less the base one, from their answers to the same images. */
+typedef struct {
+    double gained, lost; /* images that only the attended network gets right, or only the base */
+    double low, high;    /* the change's paired 95% interval */
+    double p;            /* McNemar's exact test */
+} heed_paired_change;
+
 /* A row of results.csv, or of a sweep's sweep.csv. NaN stands for an empty cell, such as the
  * similarity of a single class. */
 typedef struct {
@@ -161,6 +168,10 @@ typedef struct {
     double measures[HEED_NETWORK_COUNT][HEED_MEASURE_COUNT]; /* `base` and `accuracy` among them */
     double offset;  /* the offset baseline's, on the logits */
     heed_cell cell; /* empty outside a sweep */
+    heed_paired_change changes[HEED_TEST_COUNT];
+    double converged, all_classes_converged;  /* 1, or 0 if training ended before its stop rule */
+    double d_prime_bound[HEED_NETWORK_COUNT]; /* 1 if d′ comes from a rate of 0 or 1, or else 0 */
+    double left_out; /* validation images that were trained on, and so are not scored */
 } heed_result;
 
 /* Reads a results.csv or a sweep.csv. On success *results has *count rows, in the file's order, and
