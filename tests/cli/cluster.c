@@ -16,19 +16,17 @@ static void skip_without_mpi(void) {
         cr_skip_test("built without MPI");
 }
 
-/* The training photos are 13 folders, which ranks take whole. The validation photos are one tar, of
+/* The training images are 13 folders, which ranks take whole. The validation images are one tar, of
  * which they take runs, and one is damaged. */
+static void make_inputs(void) {
+    shell_ok(
+        "cp -r '%s'/* .; set -- val/*; head -c 999 $1 >${1%%_*}_cut.jpg; tar cf val.tar val/*; "
+        "set -- $(ls train); "
+        "{ echo set,classes; for n in 2 3 5 7 9 11 13; do echo s$n,${*:1:n}; done; } >sets.csv",
+        answer("study"));
+}
+
 static void write_study(const char *out) {
-    shell_ok("[ -d photos ] || { mkdir photos; cd photos; tar xf '%s'; n=0; for photo in $(ls | "
-             "head -104); do "
-             "class=../train/$(ls | sed -n $((n %% 13 + 1))p | cut -c1-9); mkdir -p $class; "
-             "cp $photo $class/$n.jpg; n=$((n + 1)); done; cd ..; "
-             "tar cf val.tar $(ls photos/* | head -13) $(ls photos/* | tail -100) && "
-             "head -c 999 $(ls photos/* | head -1) >n01440764_cut.jpg && tar rf val.tar "
-             "n01440764_cut.jpg; "
-             "{ echo set,classes; for n in 2 3 5 7 9 11 13; do echo s$n,$(ls train | head -$n); "
-             "done; } >sets.csv; }",
-             shared_data("imagenet/fullsize.tar"));
     scratch_file(
         text_of("%s.ini", out),
         text_of("train = train/*\nval = val.tar\nsets = sets.csv\nmodel = resnet18\nepochs = 3\n"
@@ -37,6 +35,7 @@ static void write_study(const char *out) {
 }
 
 static void run_alone(void) {
+    make_inputs();
     write_study("one");
     shell_ok("heed run one.ini --threads 1");
 }
@@ -105,12 +104,12 @@ Test(cluster, ranks_work_across_separate_hosts) {
 
 Test(cluster, a_killed_rank_ends_the_job_and_other_ranks_resume_it) {
     skip_without_mpi();
-    const char *extract = text_of("heed extract '%s' --model resnet18 --threads 1 --out",
-                                  shared_data("imagenet/val-00.tar"));
+    shell_ok("tar cf images.tar -C '%s' .", answer("study"));
+    const char *extract = "heed extract images.tar --model resnet18 --threads 1 --out";
     shell_ok("%s one", extract);
     const shell_result killed =
         shell(MPIRUN "-n 3 sh -c \"echo \\$\\$ >pid\\$PMIX_RANK; exec %s many\" & "
-                     "until [ -n \"$(find many -name '*.bin.2' -size +99k)\" ] || ! kill -0 $!; do "
+                     "until [ -n \"$(find many -name '*.bin.2' -size +9k)\" ] || ! kill -0 $!; do "
                      "sleep 0.01; done; "
                      "kill -KILL $(cat pid2); wait $!",
               extract);

@@ -13,6 +13,13 @@ static void assert_refused(const char *arguments, int status, const char *cause)
     cr_assert(status != 1 || strchr(result.err, '\n')[1] == '\0', "not one line: %s", result.err);
 }
 
+/* `heed dbm evaluate TRIAL` gives a header and some rows, and the table has each. */
+static void assert_rows_are_in(const char *table, const char *trial) {
+    shell_ok(
+        "heed dbm evaluate %s >rows; test $(wc -l <rows) -gt 1; grep -Fxf %s rows | cmp - rows",
+        trial, table);
+}
+
 static const char TRAIN[] = "train --data shapes --count 200 --epochs 1 --layers 8,30 --fields 7,0 "
                             "--out m.safetensors";
 
@@ -34,19 +41,29 @@ Test(dbm_command, generated_sets_agree_with_their_ground_truth) {
     assert_refused("data shapes --count 5 --out multi", 1, "was made with count 3000, not 5");
 }
 
+/* Noise in the form of MNIST's test set, in the folder `mnist`. */
+static void write_mnist(void) {
+    python("import gzip, os\nos.mkdir('mnist')\n"
+           "def write(name, array):\n"
+           "    np.save(name[:6], array)\n"
+           "    header = np.array([0x800 + array.ndim, *array.shape], '>u4').tobytes()\n"
+           "    with gzip.open(f'mnist/t10k-{name}-ubyte.gz', 'wb') as file:\n"
+           "        file.write(header + array.tobytes())\n"
+           "draw = np.random.default_rng(0).integers\n"
+           "write('images-idx3', draw(0, 256, (1000, 28, 28), np.uint8))\n"
+           "write('labels-idx1', draw(0, 10, 1000, np.uint8))");
+}
+
 Test(dbm_command, mnist_is_read_gzipped_or_not) {
-    const char *mnist = shared_data("mnist");
+    write_mnist();
     shell_ok(
-        "mkdir plain cut && cp %s/t10k* plain && cp plain/* cut && gunzip plain/* && "
-        "chmod u+w cut/* && truncate -s -4 cut/t10k-labels* && "
-        "heed dbm data mnist --mnist %s --out a && heed dbm data mnist --mnist plain --out b && "
-        "diff -r a b",
-        mnist, mnist);
-    python("grey = np.fromfile('plain/t10k-images-idx3-ubyte', np.uint8, offset=16)\n"
-           "assert (np.load('a/images.npy').ravel() == (grey / 255 > 0.5)).all()\n"
-           "assert list(np.load('a/labels.npy')[:5]) == [7, 2, 1, 0, 4]");
+        "cp -r mnist plain; gunzip plain/*; cp -r mnist cut; truncate -s -4 cut/t10k-labels*; "
+        "heed dbm data mnist --mnist mnist --out a; heed dbm data mnist --mnist plain --out b; "
+        "diff -r a b");
+    python("assert np.array_equal(np.load('a/images.npy'), np.load('images.npy') / 255 > 0.5)\n"
+           "assert np.array_equal(np.load('a/labels.npy').ravel(), np.load('labels.npy'))");
     assert_refused("data mnist --mnist cut --out c", 1, "t10k-labels-idx1-ubyte.gz: truncated");
-    assert_refused("data mnist --mnist plain --count 10001 --out c", 1, "has 10000 images");
+    assert_refused("data mnist --mnist plain --count 1001 --out c", 1, "has 1000 images");
 }
 
 Test(dbm_command, files_score_as_the_named_set_does) {
@@ -155,8 +172,8 @@ Test(dbm_command, a_study_writes_everything_once_and_can_be_checked) {
                         "--validation-count 2 --count 10";
     shell_ok("heed dbm %s && cd s/figures && ls errors.pdf clutter.svg settling.gif data.png",
              study);
-    shell_ok("heed dbm evaluate s/models/seed-1/plain.safetensors --data multi-shapes --count 10 "
-             "--seed 1 | grep -vFxf s/models/seed-1/scores.csv | cmp - /dev/null");
+    assert_rows_are_in("s/models/seed-1/scores.csv",
+                       "s/models/seed-1/plain.safetensors --data multi-shapes --count 10 --seed 1");
     python(
         "import csv\n"
         "def errors(path):\n"
@@ -264,21 +281,19 @@ Test(dbm_command, senseless_combinations_are_refused_before_any_work) {
 }
 
 Test(dbm_command, sampled_mnist_keeps_each_greys_chance) {
-    const char *mnist = shared_data("mnist");
-    shell_ok("heed dbm data mnist-sampled --mnist %s --out a && zcat %s/t10k-images* > grey", mnist,
-             mnist);
-    python(
-        "grey, bits = np.fromfile('grey', np.uint8, offset=16), np.load('a/images.npy').ravel()\n"
-        "count, p = np.bincount(grey), np.arange(256) / 255\n"
-        "assert (abs(np.bincount(grey, bits) - count * p) <= 4.5 * np.sqrt(count * p * (1 - "
-        "p))).all()");
+    write_mnist();
+    shell_ok("heed dbm data mnist-sampled --mnist mnist --out a");
+    python("grey, bits = np.load('images.npy').ravel(), np.load('a/images.npy').ravel()\n"
+           "count, p = np.bincount(grey), np.arange(256) / 255\n"
+           "assert (abs(np.bincount(grey, bits) - count * p) <= 4.5 * np.sqrt(count * p * (1 - "
+           "p))).all()");
 }
 
 Test(dbm_command, a_study_passes_on_joint_training_and_mean_field) {
     shell_ok("heed dbm study shapes --out s --epochs 1 --seeds 1 --training-count 100 --main-only "
              "--validation-count 2 --count 5 --joint-epochs 1 --inference mean-field && "
-             "grep -q ^all,1, s/models/seed-0/rrf.curve.csv && "
-             "heed dbm evaluate s/models/seed-0/plain.safetensors --data multi-shapes --count 5 "
-             "--inference mean-field | grep -vFxf s/scores.csv | cmp - /dev/null");
+             "grep -q ^all,1, s/models/seed-0/rrf.curve.csv");
+    assert_rows_are_in("s/scores.csv", "s/models/seed-0/plain.safetensors --data multi-shapes "
+                                       "--count 5 --inference mean-field");
     ASSERT_CONTAINS(read_text(scratch("s/report.html")), "Inference is by mean field");
 }

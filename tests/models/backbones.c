@@ -17,22 +17,17 @@ static float *expected(const char *network, const char *place, const char *what)
 }
 
 static feature_cache extract(const char *network, const char *model, const char *place) {
-    shared_data("imagenet/fullsize.tar");
     shell_ok("rm -rf %s; heed extract '%s' --out %s --model '%s' --place %s", place,
-             answer(text_of("%s/photos", network)), place, model, place);
+             answer(text_of("%s/scenes", network)), place, model, place);
     return open_cache(scratch(place));
 }
 
 static double feature_error(const feature_cache *cache, const float *features) {
-    const size_t size = shape_count(cache->shape);
-    float *actual = NEW(float, size);
-    double worst = 0;
-    for (size_t image = 0; image < cache->summary.images; image++) {
-        sparse_unpack(cache_features(cache, image), cache->words, actual);
-        const double error = relative_error(actual, features + image * size, size);
-        worst = error <= worst ? worst : error; /* keeps a NaN */
-    }
-    return worst;
+    const size_t size = shape_count(cache->shape), images = cache->summary.images;
+    float *actual = NEW(float, (images * size));
+    for (size_t image = 0; image < images; image++)
+        sparse_unpack(cache_features(cache, image), cache->words, actual + image * size);
+    return worst_row_error(actual, features, images, size);
 }
 
 /* One step of the summed cross-entropy. */
@@ -139,15 +134,14 @@ Test(backbones, no_result_depends_on_threads_or_on_a_second_gain) {
 
 /* Without a place, there is no gain. */
 static void check_classify(const char *network, const char *place, size_t count) {
-    shared_data("imagenet/fullsize.tar");
-    glob_t photos;
-    cr_assert_eq(glob(text_of("%s/*", answer(text_of("%s/photos", network))), 0, NULL, &photos), 0);
+    glob_t scenes;
+    cr_assert_eq(glob(text_of("%s/*", answer(text_of("%s/scenes", network))), 0, NULL, &scenes), 0);
     const heed_classify_options options = {
-        (const char *const *)photos.gl_pathv, count, model_of(network),
+        (const char *const *)scenes.gl_pathv, count, model_of(network),
         place ? answer(text_of("%s/%s-gain.npy", network, place)) : NULL, .place = place};
     float *actual = NEW(float, (count * HEED_CLASS_COUNT));
     ASSERT_OK(heed_classify(&options, actual, &(heed_runtime){.threads = 2}, &test_error));
-    globfree(&photos);
+    globfree(&scenes);
     float *wanted = place ? expected(network, place, "logits")
                           : load_floats(answer(text_of("%s/logits.npy", network)), NULL);
     for (size_t image = 0; image < count; image++)

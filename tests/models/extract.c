@@ -12,29 +12,40 @@ static float *exported(const char *cache) {
     return load_floats(scratch(text_of("%s-arrays/features.npy", cache)), NULL);
 }
 
-Test(extract, features_and_classes_of_real_photos_match_pytorch) {
-    enum { PHOTOS = 200 };
-    shell_ok("heed extract '%s' --out photos", shared_data("imagenet/fullsize.tar"));
-    const float *actual = exported("photos"),
-                *expected = load_floats(answer("photos/features.npy"), NULL);
-    double worst = 0;
-    for (size_t i = 0; i < PHOTOS * FEATURE_COUNT; i += FEATURE_COUNT)
-        worst = fmax(worst, relative_error(actual + i, expected + i, FEATURE_COUNT));
-    cr_assert(worst < 1e-4, "%g", worst);
+/* `name` is that of the images' answers; see tests/reference/photos.py. */
+static void compare_with_pytorch(const char *images, const char *name) {
+    size_t count;
+    const float *labels = load_floats(answer(text_of("%s/labels.npy", name)), &count);
+    const float *logits = load_floats(answer(text_of("%s/logits.npy", name)), NULL);
+    const float *features = load_floats(answer(text_of("%s/features.npy", name)), NULL);
+    shell_ok("heed extract '%s' --out cache", images);
+    cr_assert_eq(open_cache(scratch("cache")).summary.images, count);
+    const double error = worst_row_error(exported("cache"), features, count, FEATURE_COUNT);
+    cr_assert(error < 1e-4, "%g", error);
 
-    const float *logits = load_floats(answer("photos/logits.npy"), NULL);
-    const float *labels = load_floats(answer("photos/labels.npy"), NULL);
     const char *ids = "";
-    double correct = 0;
-    for (size_t i = 0; i < PHOTOS; i++) {
-        correct += top_label(logits + i * HEED_CLASS_COUNT) == (size_t)labels[i];
-        ids = text_of("%s %s", ids, heed_class_id((size_t)labels[i]));
-    }
+    double images_of[HEED_CLASS_COUNT] = {0}, classes = 0, accuracies = 0;
+    for (size_t i = 0; i < count; i++)
+        if (images_of[(size_t)labels[i]]++ == 0) {
+            ids = text_of("%s %s", ids, heed_class_id((size_t)labels[i]));
+            classes++;
+        }
+    for (size_t i = 0; i < count; i++)
+        accuracies += (top_label(logits + i * HEED_CLASS_COUNT) == (size_t)labels[i]) /
+                      images_of[(size_t)labels[i]];
     scratch_file("run/sets.csv", text_of("set,classes\nall,%s\n", ids));
-    shell_ok("mkdir run/gains; cp '%s' run/gains/all.npy; heed evaluate run --val photos",
-             shared_data("gain-paper/size-01.npy"));
+    shell_ok("mkdir run/gains; cp '%s' run/gains/all.npy; heed evaluate run --val cache",
+             answer("scenes/gain.npy"));
     const double top_1 = strtod(shell_ok("tail -1 run/results.csv | cut -d, -f6"), NULL);
-    cr_assert_float_eq(top_1, correct / PHOTOS, 1e-9);
+    cr_assert_float_eq(top_1, accuracies / classes, 1e-9);
+}
+
+Test(extract, features_and_classes_match_pytorch) {
+    compare_with_pytorch(answer("scenes/images"), "scenes");
+}
+
+Test(extract, features_and_classes_of_real_photos_match_pytorch) {
+    compare_with_pytorch(shared_data("imagenet/fullsize.tar"), "photos");
 }
 
 /* 15 small images of two classes, in two tars. */
@@ -171,17 +182,18 @@ Test(classify, overflow_and_an_unknown_resize_mode_are_refused) {
 }
 
 Test(classify, prints_the_top_five_and_applies_the_gain) {
-    shell_ok("tar xf '%s' n01440764_tench.JPEG", shared_data("imagenet/fullsize.tar"));
-    const float *logits = load_floats(answer("photos/logits.npy"), NULL);
+    shell_ok("LC_ALL=C; set -- '%s'/*; cp \"$1\" first.jpg", answer("scenes/images"));
+    const float *logits = load_floats(answer("scenes/logits.npy"), NULL);
+    const size_t top = top_label(logits);
     double total = 0;
     for (size_t label = 0; label < HEED_CLASS_COUNT; label++)
-        total += exp((double)logits[label] - logits[0]);
-    static const char START[] = "n01440764_tench.JPEG\n  n01440764\ttench, Tinca tinca\t";
-    const char *plain = shell_ok("heed classify n01440764_tench.JPEG --kernels baseline");
-    ASSERT_CONTAINS(plain, START);
-    cr_assert_float_eq(strtod(plain + strlen(START), NULL), 1 / total, 1e-4);
+        total += exp((double)logits[label] - logits[top]);
+    const char *start = text_of("first.jpg\n  %s\t%s\t", heed_class_id(top), heed_class_names(top));
+    const char *plain = shell_ok("heed classify first.jpg --kernels baseline");
+    ASSERT_CONTAINS(plain, start);
+    cr_assert_float_eq(strtod(plain + strlen(start), NULL), 1 / total, 1e-4);
 
     ASSERT_OK(npy_save(scratch("zero.npy"), "<f4", FEATURE_SHAPE, NEW(float, FEATURE_COUNT),
                        &test_error));
-    cr_assert_null(strstr(shell_ok("heed classify n01440764_tench.JPEG --gain zero.npy"), "Tinca"));
+    cr_assert_null(strstr(shell_ok("heed classify first.jpg --gain zero.npy"), start));
 }

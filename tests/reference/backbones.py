@@ -1,13 +1,13 @@
 """Each network's features, logits and gain's gradient at each place, from timm and autograd."""
 
 import json
-import tarfile
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 import timm
 import torch
-from common import SHARED, WEIGHTS, answer, save, upright
+from common import WEIGHTS, answer, draw_scene, save, upright
 from PIL import Image
 from safetensors.torch import load_file, save_file
 from timm.data.config import resolve_model_data_config
@@ -21,6 +21,7 @@ RESNET_PLACES = ["stem", "stage1", "stage2", "stage3", "stage4"]
 
 # ResNet-18's go past heed's group of 12, and the others' past its groups of 3.
 COUNTS = {"resnet18": 14, "resnet50": 4, "vgg16": 4, "vgg19": 2}
+STUDY_CLASSES, TRAINING_VIEWS, VALIDATION_VIEWS = 13, 8, 9
 
 
 def skeleton(name: str) -> nn.Module:
@@ -99,18 +100,32 @@ def record_place(name: str, network: Network, place: str, z: Tensor, labels: Ten
     save(f"{name}/{place}-gradient.npy", torch.autograd.grad(loss, gain)[0])
 
 
+def write_study(ids: Sequence[str]) -> None:
+    """Each class is a subject, named as ResNet-18 sees it, so that a study has some accuracy."""
+    network, free = Network("resnet18"), torch.ones(len(ids), dtype=torch.bool)
+    shutil.rmtree(answer("study"), ignore_errors=True)
+    for subject in range(STUDY_CLASSES):
+        views = [draw_scene(subject, view) for view in range(TRAINING_VIEWS + VALIDATION_VIEWS)]
+        label = int((network.model(network.prepare(views[:2])).softmax(1).sum(0) * free).argmax())
+        free[label] = False
+        for view, image in enumerate(views):
+            folder = f"train/{ids[label]}" if view < TRAINING_VIEWS else "val"
+            image.save(answer(f"study/{folder}/{ids[label]}_{view}.jpg"), quality=90)
+
+
 def main() -> None:
     ids = sorted(ImageNetInfo("imagenet-1k").label_names())
-    with tarfile.open(SHARED / "imagenet/fullsize.tar") as tar:
-        files = sorted(tar.getnames())[::14]
-        for name, count in COUNTS.items():
-            tar.extractall(answer(f"{name}/photos"), map(tar.getmember, files[:count]))
+    write_study(ids)
+    files = [f"{wnid}_scene.jpg" for wnid in ids[::70]]
+    for name, count in COUNTS.items():
+        for subject, file in enumerate(files[:count]):
+            draw_scene(subject).save(answer(f"{name}/scenes/{file}"), quality=90)
     seed_vgg19(answer("vgg19/seeded.safetensors"))
     for name, count in COUNTS.items():
         network = Network(name, answer("vgg19/seeded.safetensors") if name == "vgg19" else None)
-        photos = [Image.open(answer(f"{name}/photos/{file}")) for file in files[:count]]
+        scenes = [Image.open(answer(f"{name}/scenes/{file}")) for file in files[:count]]
         labels = torch.tensor([ids.index(file[:9]) for file in files[:count]])
-        maps, done = network.prepare(photos), 0
+        maps, done = network.prepare(scenes), 0
         save(f"{name}/logits.npy", network.model(maps))
         for place, end in network.places.items():
             maps, done = network.layers[done:end](maps), end
@@ -120,9 +135,9 @@ def main() -> None:
             network.config |= {"interpolation": "bilinear", "crop_pct": 0.875, "std": (0.3, 0.2, 1)}
             network.save_config(answer("resnet18/other-config.json"))
             save(
-                "resnet18/other-features.npy", network.layers(network.prepare(photos)).movedim(1, 3)
+                "resnet18/other-features.npy", network.layers(network.prepare(scenes)).movedim(1, 3)
             )
 
 
-if __name__ == "__main__" and SHARED.exists():
+if __name__ == "__main__":
     main()

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torchvision import models, transforms
@@ -34,6 +34,22 @@ def answer(name: str) -> Path:
 
 def save(name: str, array: ArrayLike) -> None:
     np.save(answer(name), np.ascontiguousarray(array))
+
+
+def draw_scene(subject: int, view: int = 0) -> Image.Image:
+    """A stand-in for a photo: shapes on a smooth ground, with grain, so that no two pixels of a
+    pooling window tie. A subject's views differ in their size, their framing and their grain."""
+    layout, camera = np.random.default_rng(subject), np.random.default_rng([subject, view + 1])
+    ground = layout.integers(0, 256, (*layout.integers(2, 30, 2), 3), dtype=np.uint8)
+    scene = Image.fromarray(ground).resize((400, 400), Image.Resampling.BICUBIC)
+    pen = ImageDraw.Draw(scene)
+    shape = (pen.ellipse, pen.rectangle, pen.line)[subject % 3]
+    for _ in range(layout.integers(3, 60)):
+        corner, colour = layout.integers(0, 340, 2), tuple(layout.integers(0, 256, 3).tolist())
+        shape([*corner, *corner + layout.integers(5, 150, 2)], fill=colour, width=4)
+    (left, top), (width, height) = camera.integers(0, 40, 2), camera.integers(240, 360, 2)
+    pixels = np.asarray(scene)[top : top + height, left : left + width]
+    return Image.fromarray(camera.normal(pixels, 6).clip(0, 255).astype(np.uint8))
 
 
 def upright(image: Image.Image) -> Image.Image:

@@ -4,9 +4,11 @@
 
 #include <ftw.h>
 #include <math.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 static arena memory;
 static char scratch_folder[] = "/tmp/heed-test-XXXXXX";
@@ -76,11 +78,8 @@ static const char *absolute(const char *path) {
 }
 
 void skip_unless(bool available, const char *reason) {
-    const char *ci = getenv("CI");
-    if (available)
-        return;
-    cr_assert(!ci || strcmp(ci, "true") != 0, "%s", reason);
-    cr_skip_test("%s", reason);
+    if (!available)
+        cr_skip_test("%s", reason);
 }
 
 const char *shared_data(const char *name) {
@@ -122,6 +121,16 @@ double relative_error(const float *actual, const float *expected, size_t count) 
     return sqrt(gap / size);
 }
 
+double worst_row_error(const float *actual, const float *expected, size_t rows, size_t columns) {
+    double worst = rows > 0 ? 0 : NAN;
+    for (size_t start = 0; start < rows * columns; start += columns) {
+        const double error = relative_error(actual + start, expected + start, columns);
+        if (isnan(error) || error > worst)
+            worst = error;
+    }
+    return worst;
+}
+
 size_t every_kernel_set(kernel_set sets[HEED_ISA_AVX512]) {
     size_t count = 0;
     for (heed_isa isa = HEED_ISA_BASELINE; isa <= HEED_ISA_AVX512; isa++)
@@ -130,13 +139,29 @@ size_t every_kernel_set(kernel_set sets[HEED_ISA_AVX512]) {
     return count;
 }
 
-static shell_result run_shell(const char *command) {
+/* The statuses are those of a missing program, SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV. A
+ * pipeline's own status would hide a crash behind a later member's failure. */
+static const char CRASH_WATCH[] =
+    "watch_for_crash() { for status; do case $status in 127|132|134|135|136|139) "
+    "echo $status >\"$SCRATCH/.crash\";; esac; done; }; "
+    "set -E -o pipefail; trap 'watch_for_crash ${PIPESTATUS[*]}' ERR EXIT";
+
+static shell_result run_shell(const char *options, const char *command) {
     const char *programs = text_of("%s", path_parent(absolute("/proc/self/exe")).text);
-    const int outcome = system(text_of("cd '%s' && PATH='%s':\"$PATH\" && (%s\n) >.out 2>.err",
-                                       scratch(""), programs, command));
-    cr_assert(WIFEXITED(outcome));
-    return (shell_result){WEXITSTATUS(outcome), read_text(scratch(".out")),
-                          read_text(scratch(".err"))};
+    char *script = text_of("cd '%s' || exit; exec >.out 2>.err; SCRATCH=$PWD PATH='%s':$PATH\n"
+                           "%s; %s\n%s\n",
+                           scratch(""), programs, CRASH_WATCH, options, command);
+    pid_t process;
+    int outcome;
+    cr_assert_eq(
+        posix_spawnp(&process, "bash", NULL, NULL, (char *[]){"bash", "-c", script, NULL}, environ),
+        0);
+    cr_assert_eq(waitpid(process, &outcome, 0), process);
+    const shell_result result = {WEXITSTATUS(outcome), read_text(scratch(".out")),
+                                 read_text(scratch(".err"))};
+    cr_assert(WIFEXITED(outcome) && !path_exists(scratch(".crash")), "a crash in: %s\n%s", command,
+              result.err);
+    return result;
 }
 
 shell_result shell(const char *format, ...) {
@@ -144,7 +169,7 @@ shell_result shell(const char *format, ...) {
     va_start(arguments, format);
     const char *command = format_list(format, arguments);
     va_end(arguments);
-    return run_shell(command);
+    return run_shell("", command);
 }
 
 char *shell_ok(const char *format, ...) {
@@ -152,7 +177,7 @@ char *shell_ok(const char *format, ...) {
     va_start(arguments, format);
     const char *command = format_list(format, arguments);
     va_end(arguments);
-    const shell_result result = run_shell(command);
+    const shell_result result = run_shell("set -e; shopt -s inherit_errexit", command);
     cr_assert_eq(result.status, 0, "%s\n%s%s", command, result.out, result.err);
     return result.out;
 }

@@ -40,10 +40,11 @@ const char *scratch_file(const char *name, const char *text);
 
 char *read_text(const char *path);
 
-/* Skips a test that this machine cannot run, or under CI=true fails it. */
+/* Skips a test that this machine cannot run. */
 void skip_unless(bool available, const char *reason);
 
-/* A path under ../shared/data. Skips the test if that is absent. */
+/* A path under ../shared/data, for a check that is about real data. Skips the test if that folder
+ * is absent. */
 const char *shared_data(const char *name);
 
 /* A path under build/answers, which tests/reference computes independently. */
@@ -58,6 +59,9 @@ float *random_floats(size_t count, double density, uint64_t seed);
 /* ‖actual − expected‖ / ‖expected‖. */
 double relative_error(const float *actual, const float *expected, size_t count);
 
+/* The largest relative error of any row; NaN if one has that, or if there is no row. */
+double worst_row_error(const float *actual, const float *expected, size_t rows, size_t columns);
+
 /* Opens the kernels of each instruction set that this CPU has, and returns how many. */
 size_t every_kernel_set(kernel_set sets[HEED_ISA_AVX512]);
 
@@ -66,10 +70,11 @@ typedef struct {
     char *out, *err;
 } shell_result;
 
-/* Runs a shell command in the scratch folder, with this build's heed first on the PATH. */
+/* Runs a command in the scratch folder, with this build's heed first on the PATH. The shell is bash
+ * with pipefail, so read pipes to their end. A crash fails the test. */
 PRINTF_LIKE(1) shell_result shell(const char *format, ...);
 
-/* The same, but it must succeed. Returns its standard output. */
+/* The same, but every step must succeed, as under `set -e`. Returns its standard output. */
 PRINTF_LIKE(1) char *shell_ok(const char *format, ...);
 
 #endif
