@@ -72,6 +72,10 @@ static heed_status run_gnuplot(const int streams[STREAMS], heed_error *error) {
     char *const arguments[] = {"gnuplot", "--default-settings", NULL};
     const int refusal = posix_spawnp(&child, "gnuplot", &actions, NULL, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
+    if (refusal == ENOENT)
+        return FAIL(error, HEED_SYSTEM,
+                    "gnuplot draws the figures, and is not on the PATH; install it, or load its "
+                    "module");
     errno = refusal;
     int outcome;
     if (refusal != 0 || TEMP_FAILURE_RETRY(waitpid(child, &outcome, 0)) < 0)
@@ -123,6 +127,15 @@ heed_status chart_draw(chart *figure, chart_format format, buffer *image, heed_e
     if (format == CHART_PDF)
         blank_date((char *)image->data + start, image->size - start);
     return HEED_OK;
+}
+
+/* Of the two drivers, only the one for PDF is optional in a build of gnuplot. */
+heed_status chart_check(heed_error *error) {
+    SCOPED_ARENA(scratch);
+    SCOPED_BUFFER(image);
+    chart *blank;
+    TRY(chart_create(&scratch, 1, 1, &blank, error));
+    return chart_draw(blank, CHART_PDF, &image, error);
 }
 
 heed_status chart_save(chart *figure, const char *stem, heed_error *error) {

@@ -24,6 +24,9 @@ typedef struct {
     double width, height; /* inches */
 } chart;
 
+/* Fails unless gnuplot runs and can draw both formats. Call it before work that ends in a chart. */
+heed_status chart_check(heed_error *error);
+
 /* Starts a script with heed's style: open axes, outward tics, and no markup in text. */
 heed_status chart_create(arena *owner, double width, double height, chart **figure,
                          heed_error *error);

@@ -1,6 +1,7 @@
 #include "models/dbm/study/study.h"
 
 #include "io/fs/checksum.h"
+#include "io/plot/chart.h"
 #include "io/store/folder.h"
 #include "models/dbm/data/data.h"
 #include "models/dbm/train/recipe.h"
@@ -126,6 +127,7 @@ heed_status heed_dbm_run_study(const heed_dbm_study *study, const heed_runtime *
     product whole = {"study.json", .files = {"scores.csv", "claims.csv", "tuning.csv", "figures",
                                              "models", "report.html"}};
     TRY(describe_study(&scratch, run, &whole.recipe, error));
+    TRY(chart_check(error));
     TRY(folder_open(&scratch, study->out, FOLDER_PROTECT, runtime, &folder, error));
     TRY(product_claim(&scratch, &folder, &whole, &result, error));
     if (result)

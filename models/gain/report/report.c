@@ -2,6 +2,7 @@
 #include "engine/core/trace.h"
 #include "engine/sched/jobs.h"
 #include "io/fs/checksum.h"
+#include "io/plot/chart.h"
 #include "models/gain/report/figures.h"
 #include "models/gain/report/page.h"
 #include "models/gain/report/sweep.h"
@@ -132,6 +133,7 @@ heed_status heed_report(const heed_report_options *options, const heed_runtime *
     SCOPED_ARENA(scratch);
     output_folder out;
     bool was_current;
+    TRY(chart_check(error));
     TRY(folder_open(&scratch, options->out, FOLDER_SUPERSEDE, runtime, &out, error));
     return report_into(&out, options->results, options->seed, &was_current, error);
 }
