@@ -9,6 +9,7 @@ dependencies:
   - libarchive
   - libjpeg-turbo
   - libexif
+  - graphicsmagick
   - jansson
   - hdf5
   - libmatio

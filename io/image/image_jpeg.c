@@ -1,4 +1,4 @@
-#include "io/image/image.h"
+#include "io/image/decoder.h"
 
 #include <jpeglib.h>
 
@@ -6,7 +6,7 @@
 #include <setjmp.h>
 #include <string.h>
 
-enum { CMYK = 4, EXIF_MARKER = JPEG_APP0 + 1, MAX_SCANS = 100 };
+enum { METADATA_MARKER = JPEG_APP0 + 1, MAX_SCANS = 100 };
 
 typedef struct {
     struct jpeg_error_mgr manager; /* first, so that libjpeg's pointer leads back here */
@@ -34,13 +34,13 @@ static void on_progress(j_common_ptr decoder) {
         on_error(decoder);
 }
 
-static int find_orientation(const struct jpeg_decompress_struct *decoder) {
-    static const char PREFIX[6] = "Exif\0";
+/* The first saved marker that starts with `name` and a NUL; or nothing. */
+static byte_span find_marker(const struct jpeg_decompress_struct *decoder, const char *name) {
+    const size_t size = strlen(name) + 1;
     for (jpeg_saved_marker_ptr marker = decoder->marker_list; marker; marker = marker->next)
-        if (marker->data_length > sizeof PREFIX && memcmp(marker->data, PREFIX, sizeof PREFIX) == 0)
-            return exif_orientation(
-                (byte_span){marker->data + sizeof PREFIX, marker->data_length - sizeof PREFIX});
-    return 0;
+        if (marker->data_length > size && memcmp(marker->data, name, size) == 0)
+            return (byte_span){marker->data, marker->data_length};
+    return (byte_span){0};
 }
 
 /* In place. Like Pillow, this takes the inks as inverted, which is how Adobe stores them. */
@@ -48,7 +48,7 @@ static void cmyk_to_rgb(uint8_t *row, size_t width) {
     for (size_t x = 0; x < width; x++) {
         const unsigned white = row[x * CMYK + 3];
         for (size_t channel = 0; channel < RGB; channel++)
-            row[x * RGB + channel] = (uint8_t)((row[x * CMYK + channel] * white + 127) / 255);
+            row[x * RGB + channel] = multiply_bytes(row[x * CMYK + channel], white);
     }
 }
 
@@ -57,13 +57,16 @@ static heed_status read_pixels(struct jpeg_decompress_struct *decoder, byte_span
     jpeg_create_decompress(decoder);
     decoder->progress = &((jpeg_trap *)decoder->err)->monitor;
     jpeg_mem_src(decoder, file.data, file.size);
-    jpeg_save_markers(decoder, EXIF_MARKER, 0xFFFF);
+    jpeg_save_markers(decoder, METADATA_MARKER, 0xFFFF);
     jpeg_read_header(decoder, TRUE);
     const bool inked = decoder->num_components == CMYK;
     decoder->out_color_space = inked ? JCS_CMYK : JCS_RGB;
     image->width = decoder->image_width;
     image->height = decoder->image_height;
-    image->orientation = find_orientation(decoder);
+    orient_by_exif(image, find_marker(decoder, "Exif"));
+    orient_by_xmp(image, find_marker(decoder, "http://ns.adobe.com/xap/1.0/"));
+    if (image->header_only)
+        return HEED_OK;
     TRY(image_reserve(image, inked ? CMYK : RGB, error));
 
     jpeg_start_decompress(decoder);

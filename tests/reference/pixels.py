@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from common import SHARED, answer, crop, save, squash
+from image_forms import as_seen, readable, unreadable
 from PIL import Image
 
 SIZES = [(20, 17), (1, 300), (224, 224), (256, 257), (259, 256), (448, 336), (1203, 2001)]
@@ -32,11 +33,21 @@ def made_up_images() -> list[Path]:
 
 def record(name: str, paths: list[Path]) -> None:
     answer(f"{name}.txt").write_text("".join(f"{path.resolve()}\n" for path in paths))
-    save(f"{name}.npy", [[resize(Image.open(path)) for resize in (crop, squash)] for path in paths])
+    images = [as_seen(Image.open(path)) for path in paths]
+    save(f"{name}.npy", [[resize(image) for resize in (crop, squash)] for image in images])
+
+
+def record_forms() -> None:
+    for name, content in readable():
+        answer(f"forms/{name}").write_bytes(content)
+        save(f"forms-seen/{name}.npy", as_seen(Image.open(answer(f"forms/{name}"))))
+    for name, content in unreadable():
+        answer(f"unreadable/{name}").write_bytes(content)
 
 
 if __name__ == "__main__":
     record("made-up", made_up_images())
+    record_forms()
     if SHARED.exists():
         files = sorted((SHARED / "formats").glob("*.*g"))
         record("formats", [path for path in files if path.name not in UNREADABLE])
