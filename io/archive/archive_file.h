@@ -2,23 +2,22 @@
 #ifndef HEED_IO_ARCHIVE_ARCHIVE_FILE_H
 #define HEED_IO_ARCHIVE_ARCHIVE_FILE_H
 
-#include "io/fs/file.h"
+#include "io/archive/byte_stream.h"
 
-#include <archive.h>
+typedef struct {
+    int descriptor;
+    size_t size; /* 0 for a pipe */
+    size_t advised;
+} archive_file;
 
-typedef struct archive_file archive_file;
-
-/* "-" is standard input. Release the arena after the archive that reads from the file. */
-heed_status archive_file_open(arena *owner, const char *path, archive_file **file,
+/* "-" is standard input. The arena closes the file. */
+heed_status archive_file_open(arena *owner, const char *path, archive_file *file,
                               heed_error *error);
 
-/* As gzip_open_archive, which it calls unless the archive can seek in the file instead. */
-int archive_file_attach(archive_file *file, struct archive *archive, bool *unpacked);
-
-/* How many of the file's bytes have been passed. */
-size_t archive_file_position(const archive_file *file);
+/* A stream_source of an archive_file. */
+heed_status archive_file_read(void *state, size_t offset, buffer *block, heed_error *error);
 
 /* Has the disk or the file server work on what comes next, while the images before are computed. */
-void archive_file_read_ahead(archive_file *file);
+void archive_file_read_ahead(archive_file *file, size_t position);
 
 #endif

@@ -9,7 +9,7 @@ typedef struct {
     const char *place;
     const char *own, *target; /* its place and its target's, simplified so that they compare */
     size_t name_start, archive_length;
-    int note;
+    stated_class stated;
     bool reached;
 } archive_link;
 
@@ -61,7 +61,7 @@ static heed_status add_archive(link_list *list, const member *link, heed_error *
     return buffer_append(list->archives, &kept, sizeof kept, error);
 }
 
-heed_status links_add(link_list *list, const member *link, int note, heed_error *error) {
+heed_status links_add(link_list *list, const member *link, stated_class stated, heed_error *error) {
     const file_path own = path_simplify(link->place), target = path_simplify(link->target);
     const size_t length = strlen(target.text);
     /* A link back up the tree adds nothing. tar links a file that it is given twice to itself. */
@@ -72,7 +72,7 @@ heed_status links_add(link_list *list, const member *link, int note, heed_error 
                                 arena_printf(list->owner, "%s", target.text),
                                 (size_t)(link->name - link->place),
                                 link->archive_length,
-                                note};
+                                stated};
     TRY(arena_check(list->owner, error));
     TRY(buffer_append(list->links, &added, sizeof added, error));
     return add_archive(list, link, error);
@@ -151,7 +151,7 @@ static heed_status give_match(link_list *list, linked_file *found, heed_error *e
     *found = (linked_file){{list->alias.text, list->alias.text + link->name_start,
                             list->current.size, list->current.target, link->archive_length},
                            {list->content->data, list->content->size},
-                           link->note};
+                           link->stated};
     return HEED_OK;
 }
 
@@ -169,7 +169,7 @@ heed_status links_next(link_list *list, linked_file *found, heed_error *error) {
         if (!link->reached)
             *found = (linked_file){{link->place, link->place + link->name_start, 0, link->target,
                                     link->archive_length},
-                                   .note = link->note};
+                                   .stated = link->stated};
     }
     return HEED_OK;
 }

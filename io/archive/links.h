@@ -4,6 +4,7 @@
 #define HEED_IO_ARCHIVE_LINKS_H
 
 #include "io/archive/members.h"
+#include "io/labels/labelling.h"
 
 typedef struct link_list link_list;
 
@@ -11,14 +12,14 @@ typedef struct link_list link_list;
 heed_status links_create(arena *owner, bool piped, size_t limit, link_list **list,
                          heed_error *error);
 
-/* `note` comes back with the link. */
-heed_status links_add(link_list *list, const member *link, int note, heed_error *error);
+/* `stated` comes back with the link. */
+heed_status links_add(link_list *list, const member *link, stated_class stated, heed_error *error);
 
 /* Valid until the next. */
 typedef struct {
     member file; /* under the link's name; its `target` is set only if that was not reached */
     byte_span content;
-    int note;
+    stated_class stated;
 } linked_file;
 
 /* After the last links_add, gives each file that a link leads to, as itself or as a folder above

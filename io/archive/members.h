@@ -33,4 +33,7 @@ heed_status members_read(member_reader *reader, size_t limit, buffer *bytes, hee
 /* How many of the input's bytes have been passed. */
 size_t members_position(const member_reader *reader);
 
+/* Fails, for a link whose target is needed and out of reach. */
+heed_status member_refuse_link(const member *link, heed_error *error);
+
 #endif

@@ -1,4 +1,4 @@
-/* IDX files of bytes, as MNIST is published, gzipped or not. */
+/* IDX files, as MNIST is published, gzipped or not. */
 #ifndef HEED_IO_FORMATS_IDX_H
 #define HEED_IO_FORMATS_IDX_H
 

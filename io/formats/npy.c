@@ -1,8 +1,11 @@
 #include "io/formats/npy.h"
 
 #include "engine/core/numbers.h"
+#include "io/formats/foreign.h"
 
 #include <ctype.h>
+#include <endian.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,10 +22,13 @@ static const char *find_value(const char *header, const char *quoted_key) {
 }
 
 static bool parse_type(const char *text, npy_array *array) {
-    static const char *const TYPES[] = {"'|b1'", "'|u1'", "'|i1'", "'<u2'", "'<i2'", "'<u4'",
-                                        "'<i4'", "'<u8'", "'<i8'", "'<f4'", "'<f8'"};
+    static const char *const TYPES[] = {"b1'", "u1'", "i1'", "u2'", "i2'", "u4'",
+                                        "i4'", "u8'", "i8'", "f2'", "f4'", "f8'"};
+    if (text[0] != '\'' || !text[1] || !strchr("|<>", text[1]))
+        return false;
     for (size_t i = 0; i < COUNT_OF(TYPES); i++)
-        if (strncmp(text, TYPES[i], strlen(TYPES[i])) == 0) {
+        if (strncmp(text + 2, TYPES[i], strlen(TYPES[i])) == 0) {
+            array->big_endian = text[1] == '>';
             array->kind = text[2];
             array->item_size = (size_t)(text[3] - '0');
             return true;
@@ -57,27 +63,65 @@ static size_t copy_header(byte_span file, char header[MAX_HEADER]) {
     return start + length;
 }
 
+/* In Fortran order, the first axis runs fastest. */
+static heed_status copy_into_c_order(arena *owner, npy_array *array, heed_error *error) {
+    const size_t count = shape_count(array->shape), size = array->item_size;
+    uint8_t *copy = arena_allocate(owner, count, size);
+    TRY(arena_check(owner, error));
+    for (size_t from = 0; from < count; from++) {
+        size_t to = 0;
+        for (size_t axis = 0, rest = from; axis < array->shape.rank; axis++) {
+            to = to * array->shape.sizes[axis] + rest % array->shape.sizes[axis];
+            rest /= array->shape.sizes[axis];
+        }
+        memcpy(copy + to * size, array->data + from * size, size);
+    }
+    array->data = copy;
+    return HEED_OK;
+}
+
+static heed_status refuse_format(const char *path, byte_span file, heed_error *error) {
+    const foreign_format *foreign = foreign_by_content(file);
+    if (file.size >= 2 && memcmp(file.data, "PK", 2) == 0)
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: it is a zip, such as NumPy's NPZ; unzip it and give one of its NPY "
+                    "files, or save the array with numpy.save",
+                    path);
+    if (foreign && strcmp(foreign->magic, MAGIC) != 0)
+        return FAIL(error, HEED_BAD_INPUT, "%s: it is %s; save the array with numpy.save", path,
+                    foreign->name);
+    return FAIL(error, HEED_BAD_INPUT,
+                "%s: not an NPY file, or its header is damaged or past the limit of 4 KiB", path);
+}
+
 heed_status npy_open(arena *owner, const char *path, npy_array *array, heed_error *error) {
     byte_span file;
     TRY(file_map(owner, path, &file, error));
     char header[MAX_HEADER];
     const size_t start = copy_header(file, header);
     if (start == 0 || !parse_shape(find_value(header, "'shape'"), &array->shape))
-        return FAIL(error, HEED_BAD_INPUT,
-                    "%s: not an NPY file, or its header is damaged or past the limit of 4 KiB",
-                    path);
+        return refuse_format(path, file, error);
     const char *type = find_value(header, "'descr'");
     if (!parse_type(type, array))
         return FAIL(error, HEED_BAD_INPUT,
                     "%s: cannot read elements of type %.5s; save them as float32", path, type);
-    if (strncmp(find_value(header, "'fortran_order'"), "False", 5) != 0)
-        return FAIL(error, HEED_BAD_INPUT,
-                    "%s: stored in Fortran order; save numpy.ascontiguousarray of it", path);
+    const char *order = find_value(header, "'fortran_order'");
+    const bool fortran = strncmp(order, "True", 4) == 0;
+    if (!fortran && strncmp(order, "False", 5) != 0)
+        return refuse_format(path, file, error);
     if (shape_count(array->shape) > (file.size - start) / array->item_size)
         return FAIL(error, HEED_BAD_INPUT, "%s: truncated: too short for its shape %s", path,
                     shape_format(array->shape).text);
     array->data = file.data + start;
-    return HEED_OK;
+    return fortran ? copy_into_c_order(owner, array, error) : HEED_OK;
+}
+
+static double half_value(uint64_t bits) {
+    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    const double magnitude = exponent == 31  ? (fraction ? NAN : INFINITY)
+                             : exponent == 0 ? ldexp(fraction, -24)
+                                             : ldexp(1024 + fraction, exponent - 25);
+    return bits >> 15 ? -magnitude : magnitude;
 }
 
 double npy_value(const npy_array *array, size_t index) {
@@ -87,6 +131,10 @@ double npy_value(const npy_array *array, size_t index) {
         double wide;
     } item = {0};
     memcpy(&item, array->data + index * array->item_size, array->item_size);
+    if (array->big_endian)
+        item.bits = be64toh(item.bits) >> (64 - 8 * array->item_size);
+    if (array->kind == 'f' && array->item_size == 2)
+        return half_value(item.bits);
     if (array->kind == 'f')
         return array->item_size == sizeof(float) ? item.single : item.wide;
     const uint64_t sign = array->kind == 'i' ? UINT64_C(1) << (8 * array->item_size - 1) : 0;

@@ -1,4 +1,4 @@
-/* NumPy's NPY files, for little-endian arrays in C order. */
+/* NumPy's NPY files. */
 #ifndef HEED_IO_FORMATS_NPY_H
 #define HEED_IO_FORMATS_NPY_H
 
@@ -11,9 +11,10 @@ typedef struct {
     char kind; /* 'f' float, 'i' signed, 'u' unsigned or 'b' Boolean */
     size_t item_size;
     array_shape shape;
+    bool big_endian;
 } npy_array;
 
-/* Maps the file for the arena's lifetime. */
+/* Maps the file for the arena's lifetime. An array in Fortran order is copied into C order. */
 heed_status npy_open(arena *owner, const char *path, npy_array *array, heed_error *error);
 
 /* The element at a flat index, whatever its type. */

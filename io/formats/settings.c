@@ -70,7 +70,8 @@ heed_status setting_assign(const setting *target, const char *value, heed_error 
 typedef struct {
     arena *owner;
     const setting *settings;
-    bool *given; /* (settings) */
+    bool *given;       /* (settings) */
+    const char *value; /* of the current line */
     heed_status status;
     heed_error *error;
 } settings_reader;
@@ -88,7 +89,7 @@ static heed_status refuse_unknown(const setting *settings, const char *name, hee
     return HEED_BAD_INPUT;
 }
 
-/* A copy without surrounding quotes or a trailing comment; inih removes only those after a `;`. */
+/* A copy without surrounding quotes or a trailing comment. */
 static char *copy_value(arena *owner, const char *value) {
     const char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
     if (closing && strchr("#;", closing[1 + strspn(closing + 1, " \t")])) /* or the end */
@@ -118,22 +119,22 @@ static heed_status take(settings_reader *reader, const char *name, const char *v
 }
 
 static int on_pair(void *state, const char *section, const char *name, const char *value) {
-    (void)section;
+    (void)section, (void)value;
     settings_reader *reader = state;
-    reader->status = take(reader, name, value);
+    reader->status = take(reader, name, reader->value);
     return reader->status == HEED_OK;
 }
 
-/* inih cuts a line at 200 bytes, which a long path exceeds, and joins an indented line to the one
- * before. So it gets one line at a time, and of a long line only up to the `=`. */
-static heed_status read_line(settings_reader *reader, char *line) {
+/* inih cuts a line at 200 bytes, which a long path exceeds, ends a value at a `;` even within
+ * quotes, and joins an indented line to the one before. So it gets one line at a time, and no
+ * value. */
+static heed_status read_line(settings_reader *reader, const char *line) {
     line += strspn(line, " \t");
-    char *equals = strchr(line, '=');
-    if (strlen(line) >= INI_MAX_LINE - 3 && equals && !strchr(";#", *line)) {
-        line[strcspn(line, " \t=")] = '\0';
-        return take(reader, line, equals + 1 + strspn(equals + 1, " \t"));
-    }
-    if (strchr(";#", *line) || ini_parse_string(line, on_pair, reader) == 0)
+    const char *value = line + strcspn(line, *line == '[' ? "" : "=:");
+    value += *value != '\0';
+    reader->value = value + strspn(value, " \t");
+    const file_path head = path_format("%.*s", (int)(value - line), line);
+    if (strchr(";#", *line) || ini_parse_string(head.text, on_pair, reader) == 0)
         return HEED_OK;
     if (reader->status != HEED_OK)
         return reader->status;
@@ -147,7 +148,7 @@ heed_status settings_read(arena *owner, const char *path, const setting *setting
         count++;
     char *text;
     TRY(file_read_text(owner, path, &text, error));
-    settings_reader reader = {owner, settings, ARENA_NEW(owner, bool, count), HEED_OK, error};
+    settings_reader reader = {owner, settings, ARENA_NEW(owner, bool, count), .error = error};
     TRY(arena_check(owner, error));
 
     for (size_t number = 1; *text; number++) {

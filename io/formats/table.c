@@ -1,6 +1,7 @@
 #include "io/formats/table.h"
 
 #include "engine/core/numbers.h"
+#include "io/formats/foreign.h"
 
 #include <csv.h>
 #include <math.h>
@@ -167,10 +168,28 @@ static heed_status check_header(const table *sheet, const char *const *columns, 
     return HEED_OK;
 }
 
+heed_status table_read_text(arena *owner, const char *path, char **text, heed_error *error) {
+    const heed_status status = file_read_text(owner, path, text, error);
+    const foreign_format *foreign =
+        status == HEED_OK ? foreign_by_content((byte_span){(uint8_t *)*text, strlen(*text)})
+                          : foreign_by_name(path);
+    if (foreign && (status == HEED_BAD_INPUT || status == HEED_OK))
+        return FAIL(error, HEED_BAD_INPUT, "%s: it is %s; %s", path, foreign->name,
+                    foreign->remedy);
+    TRY(status);
+    const char *start = *text + strspn(*text, "[ \t\r\n");
+    if (*start == '{' && start[1 + strspn(start + 1, " \t\r\n")] == '"')
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: it is JSON or JSON Lines; convert it to CSV, as pandas does with "
+                    "read_json(FILE, lines=True).to_csv(NEW, index=False)",
+                    path);
+    return HEED_OK;
+}
+
 heed_status table_read_any(arena *owner, const char *path, const char *const *columns, table *sheet,
                            heed_error *error) {
     char *text;
-    TRY(file_read_text(owner, path, &text, error));
+    TRY(table_read_text(owner, path, &text, error));
     reading best = {0};
     for (const char *separator = ",;\t"; *separator && !best.sheet.header; separator++) {
         reading read = {
@@ -206,11 +225,15 @@ const char *table_text(const table *sheet, const table_row *row, const char *col
     return index < row->count ? row->cells[index] : "";
 }
 
+bool table_is_missing(const char *cell) {
+    return !*cell || !strcmp(cell, "NA") || !strcmp(cell, "N/A") || !strcmp(cell, "#N/A");
+}
+
 heed_status table_number(const table *sheet, const table_row *row, const char *column,
                          double *number, heed_error *error) {
     const char *text = table_text(sheet, row, column);
     *number = NAN;
-    if (!*text)
+    if (table_is_missing(text))
         return HEED_OK;
     char digits[64], *end;
     const bool fits = snprintf(digits, sizeof digits, "%s", text) < (int)sizeof digits;

@@ -17,6 +17,9 @@ typedef struct {
     char separator;
 } table;
 
+/* file_read_text, with a message that names the format of a file that is no table. */
+heed_status table_read_text(arena *owner, const char *path, char **text, heed_error *error);
+
 /* Finds the header that has the NULL-terminated `columns`, in any order and case, below any title.
  * That also settles the separator: comma, semicolon or tab. Without a header, the separator that
  * gives the most cells is used. Here and below, a column may have several names, as in
@@ -34,7 +37,10 @@ bool table_column_is(const table *sheet, size_t cell, const char *column);
 /* The cell under a named column; "" if the row or the table lacks it. */
 const char *table_text(const table *sheet, const table_row *row, const char *column);
 
-/* A finite number, with a decimal point or comma, or as a percentage. NaN if the cell is empty. */
+/* Whether a cell is empty, or has the mark that R or a spreadsheet gives a missing value. */
+bool table_is_missing(const char *cell);
+
+/* A finite number, with a decimal point or comma, or as a percentage. NaN if it is missing. */
 heed_status table_number(const table *sheet, const table_row *row, const char *column,
                          double *number, heed_error *error);
 

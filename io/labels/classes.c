@@ -49,22 +49,61 @@ int class_of_id(const char *text) {
     return found ? (int)(found - CLASSES) : NO_LABEL;
 }
 
-static bool name_is(const char *name, const char *text) {
-    for (; *text; name++, text++)
-        if (tolower((unsigned char)*name) != (*text == '_' ? ' ' : tolower((unsigned char)*text)))
-            return false;
-    return *name == '\0' || *name == ',';
+static int fold(char letter) {
+    return letter == '_' || letter == '-' ? ' ' : tolower((unsigned char)letter);
+}
+
+static size_t common_length(const char *a, const char *b) {
+    size_t length = 0;
+    while (a[length] && fold(a[length]) == fold(b[length]))
+        length++;
+    return length;
+}
+
+/* The fungi's labels often go on, as in "stinkhorn mushroom". */
+static bool name_is(const char *name, const char *text, bool is_fungus) {
+    static const char SUFFIX[] = " mushroom";
+    const size_t length = common_length(name, text);
+    if (name[length] != '\0' && name[length] != ',')
+        return false;
+    text += length;
+    return !*text ||
+           (is_fungus && common_length(SUFFIX, text) == strlen(SUFFIX) && !text[strlen(SUFFIX)]);
 }
 
 typedef enum { NO_MATCH, LATER_NAME, FIRST_NAME } name_match;
 
-static name_match match_names(const char *names, const char *text) {
-    if (name_is(names, text))
+static name_match match_names(int label, const char *text) {
+    enum { FIRST_FUNGUS = 991, LAST_FUNGUS = 997 };
+    const bool is_fungus = label >= FIRST_FUNGUS && label <= LAST_FUNGUS;
+    const char *names = CLASSES[label].names;
+    if (strchr(text, ','))
+        return strlen(text) == strlen(names) && name_is(names, text, false) ? FIRST_NAME : NO_MATCH;
+    if (name_is(names, text, is_fungus))
         return FIRST_NAME;
     while ((names = strstr(names, ", ")))
-        if (name_is(names += 2, text))
+        if (name_is(names += 2, text, is_fungus))
             return LATER_NAME;
     return NO_MATCH;
+}
+
+bool class_is_named(const char *text) {
+    for (int label = 0; label < HEED_CLASS_COUNT; label++)
+        if (match_names(label, text) != NO_MATCH)
+            return true;
+    return false;
+}
+
+size_t class_starts_with_names(const char *text, int *label) {
+    if (starts_with_class_id(text))
+        return 0;
+    for (*label = 0; *label < HEED_CLASS_COUNT; ++*label) {
+        const char *names = CLASSES[*label].names;
+        const size_t length = common_length(names, text);
+        if (!names[length] && strchr(names, ','))
+            return length;
+    }
+    return 0;
 }
 
 heed_status class_parse(const char *text, int *label, heed_error *error) {
@@ -78,7 +117,7 @@ heed_status class_parse(const char *text, int *label, heed_error *error) {
     name_match best = NO_MATCH;
     int rival = *label = NO_LABEL;
     for (int candidate = 0; candidate < HEED_CLASS_COUNT; candidate++) {
-        const name_match match = match_names(CLASSES[candidate].names, text);
+        const name_match match = match_names(candidate, text);
         if (match > best) {
             best = match;
             *label = candidate;

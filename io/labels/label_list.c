@@ -20,7 +20,9 @@ typedef struct {
     arena *owner;
     table sheet;
     const char *class_column;
-    bool by_number, zero_seen; /* among the numbers whose origin nothing tells */
+    bool numbers[HEED_CLASS_COUNT]; /* those whose meaning nothing tells */
+    size_t numbered_rows;           /* that have such a number */
+    size_t confirmed;               /* those of them whose name has the id of that label */
 } list_reader;
 
 static bool is_id(const char *text) {
@@ -37,10 +39,23 @@ static bool is_code(const char *text) {
     return is_number(text) || is_id(text);
 }
 
-/* Kaggle follows an id with its bounding box. */
+static heed_status refuse_second_class(const char *second, heed_error *error) {
+    return FAIL(error, HEED_BAD_INPUT, "'%.40s' is a second class, but an image can have only one",
+                second);
+}
+
+/* Kaggle follows an id with its bounding box, and repeats both for each object. */
+static heed_status parse_leading_id(const char *text, int *label, heed_error *error) {
+    TRY(class_parse(path_format("%.*s", CLASS_ID_LENGTH, text).text, label, error));
+    for (const char *at = text + CLASS_ID_LENGTH; *at; at++)
+        if (starts_with_class_id(at) && class_of_id(at) != *label)
+            return refuse_second_class(at, error);
+    return HEED_OK;
+}
+
 static heed_status parse_class(const char *text, unsigned origin, int *label, heed_error *error) {
     if (starts_with_class_id(text))
-        return class_parse(path_format("%.*s", CLASS_ID_LENGTH, text).text, label, error);
+        return parse_leading_id(text, label, error);
     if (!is_number(text))
         return class_parse(text, label, error);
     const double number = strtod(text, NULL) - origin;
@@ -51,9 +66,10 @@ static heed_status parse_class(const char *text, unsigned origin, int *label, he
     return HEED_OK;
 }
 
-static void note_number(list_reader *reader, int label) {
-    reader->by_number = true;
-    reader->zero_seen |= label == 0;
+static void note_number(list_reader *reader, const labelled_name *entry) {
+    reader->confirmed += strcasestr(entry->name, heed_class_id(entry->label)) != NULL;
+    reader->numbers[entry->label] = true;
+    reader->numbered_rows++;
 }
 
 /* Under a header */
@@ -67,8 +83,9 @@ static bool is_class_cell(const list_reader *reader, const table_row *row, size_
 
 /* Cells that name a class must agree. Beside them, a number next to an id or a word that is no
  * class's name is taken for a code of the user's own. */
-static heed_status read_class_cells(list_reader *reader, const table_row *row, int *label,
+static heed_status read_class_cells(list_reader *reader, const table_row *row, labelled_name *entry,
                                     heed_error *error) {
+    int *label = &entry->label;
     bool has_id = false, certain = false;
     for (size_t cell = 0; cell < row->count; cell++)
         has_id |= is_id(row->cells[cell]) && is_class_cell(reader, row, cell);
@@ -81,7 +98,7 @@ static heed_status read_class_cells(list_reader *reader, const table_row *row, i
         int found;
         const heed_status status =
             parse_class(text, table_column_is(&reader->sheet, cell, "from 1"), &found, error);
-        if (status != HEED_OK && !is_code(text))
+        if (status != HEED_OK && !is_number(text) && !starts_with_class_id(text))
             continue;
         TRY(status);
         if (*label != NO_LABEL && *label != found)
@@ -91,7 +108,7 @@ static heed_status read_class_cells(list_reader *reader, const table_row *row, i
         certain |= !is_number(text) || table_column_is(&reader->sheet, cell, "from 0|from 1");
     }
     if (*label != NO_LABEL && !certain)
-        note_number(reader, *label);
+        note_number(reader, entry);
     return *label == NO_LABEL ? HEED_BAD_INPUT : HEED_OK;
 }
 
@@ -103,7 +120,8 @@ static heed_status read_headed_row(list_reader *reader, const table_row *row, la
         return FAIL(error, HEED_BAD_INPUT, "the file or folder is missing");
     const bool joined = *folder && !strpbrk(file, "/\\");
     entry->name = joined ? arena_printf(reader->owner, "%s/%s", folder, file) : file;
-    return read_class_cells(reader, row, &entry->label, error);
+    TRY(arena_check(reader->owner, error));
+    return read_class_cells(reader, row, entry, error);
 }
 
 /* Without one */
@@ -137,9 +155,25 @@ static bare_row split_row(arena *owner, const table_row *row) {
     return (bare_row){arena_printf(owner, "%.*s", (int)(end - line), line), gap + 1};
 }
 
+/* A second class may stand in a further cell, or between a name and the last space. */
+static heed_status check_single_class(const table_row *row, const labelled_name *entry,
+                                      heed_error *error) {
+    const char *space = row->count == 1 && entry->name ? strrchr(entry->name, ' ') : NULL;
+    if (space && is_id(space + 1) && class_of_id(space + 1) != entry->label)
+        return refuse_second_class(heed_class_id(entry->label), error);
+    for (size_t cell = 2; cell < row->count; cell++) {
+        int label;
+        if (!is_number(row->cells[cell]) &&
+            class_parse(row->cells[cell], &label, error) == HEED_OK && label != entry->label)
+            return refuse_second_class(row->cells[cell], error);
+    }
+    return HEED_OK;
+}
+
 static heed_status read_bare_row(list_reader *reader, const table_row *row, labelled_name *entry,
                                  heed_error *error) {
     const bare_row parts = split_row(reader->owner, row);
+    TRY(arena_check(reader->owner, error));
     const bool numeric = is_number(parts.label);
     if (numeric && !parts.name)
         return FAIL(error, HEED_BAD_INPUT,
@@ -152,8 +186,8 @@ static heed_status read_bare_row(list_reader *reader, const table_row *row, labe
     entry->name = parts.name;
     TRY(parse_class(parts.label, 0, &entry->label, error));
     if (numeric)
-        note_number(reader, entry->label);
-    return HEED_OK;
+        note_number(reader, entry);
+    return check_single_class(row, entry, error);
 }
 
 /* A title, or a header in other words. */
@@ -163,6 +197,50 @@ static bool is_preamble(arena *owner, const table *sheet, const table_row *row) 
            ((row->count == 1 && last->count > 1) || !is_class(split_row(owner, row).label));
 }
 
+/* The whole */
+
+/* MXNet's lines have an image's number, its label and its path. */
+static heed_status check_not_mxnet(const table *sheet, heed_error *error) {
+    const table_row *row = sheet->rows;
+    if (sheet->header || row->count < 3 || !is_digits(row->cells[0]) || !is_number(row->cells[1]) ||
+        !path_is_image(row->cells[row->count - 1]))
+        return HEED_OK;
+    return FAIL(error, HEED_BAD_INPUT,
+                "%s: it looks like MXNet's list, of numbers, labels and paths; if so, add a first "
+                "line with the headings 'row', 'label' and 'path', separated as the others are",
+                sheet->path);
+}
+
+/* Numbers that could mean something else need a class list beside the table. */
+static heed_status settle_numbers(const list_reader *reader, labelled_name *entries, size_t count,
+                                  heed_error *error) {
+    const char *path = reader->sheet.path;
+    if (reader->numbered_rows == 0 || reader->confirmed == reader->numbered_rows)
+        return HEED_OK;
+    if (!reader->numbers[0])
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: no label is 0, so they may count from 0 or from 1; use WordNet ids, or "
+                    "head the columns 'path' and either 'from 0' or 'from 1'",
+                    path);
+    heed_error doubt;
+    if (check_not_renumbered(reader->numbers, &doubt) == HEED_OK)
+        return HEED_OK;
+    SCOPED_ARENA(scratch);
+    const file_path beside = path_join(path_parent(path).text, "classes.txt");
+    class_list classes = {0};
+    if (reader->numbered_rows == count && path_exists(beside.text))
+        TRY(class_list_read(&scratch, beside.text, &classes, error));
+    if (classes.count == 0)
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: the labels %s; write %s with " CLASS_LIST_FORM ", or if they are "
+                    "ImageNet's, head the columns 'path' and 'from 0'",
+                    path, doubt.message, beside.text);
+    for (labelled_name *entry = entries; entry < entries + count; entry++)
+        if (class_list_apply(&classes, &entry->label, error) != HEED_OK)
+            return FAIL(error, HEED_BAD_INPUT, "%s: %s", path, error->message);
+    return HEED_OK;
+}
+
 heed_status label_list_read(arena *owner, const char *path, labelled_name **entries, size_t *count,
                             heed_error *error) {
     static const char *const COLUMNS[] = {FILE_COLUMN "|" FOLDER_COLUMN,
@@ -170,6 +248,7 @@ heed_status label_list_read(arena *owner, const char *path, labelled_name **entr
     list_reader reader = {owner, .class_column = LAST_RESORT_COLUMN};
     const table *sheet = &reader.sheet;
     TRY(table_read_any(owner, path, COLUMNS, &reader.sheet, error));
+    TRY(check_not_mxnet(sheet, error));
     for (size_t cell = 0; sheet->header && cell < sheet->header->count; cell++)
         if (table_column_is(sheet, cell, CLASS_COLUMN))
             reader.class_column = CLASS_COLUMN;
@@ -184,16 +263,10 @@ heed_status label_list_read(arena *owner, const char *path, labelled_name **entr
         if ((sheet->header ? read_headed_row : read_bare_row)(&reader, row, entry, error) !=
             HEED_OK)
             return table_blame(sheet, row, error);
-        TRY(arena_check(owner, error));
         if (!entry->name != !(*entries)->name)
             return FAIL(error, HEED_BAD_INPUT,
                         "%s, line %zu: expected an image's name and its class on each line", path,
                         row->line);
     }
-    if (reader.by_number && !reader.zero_seen)
-        return FAIL(error, HEED_BAD_INPUT,
-                    "%s: no label is 0, so they may count from 0 or from 1; use WordNet ids, or "
-                    "head the columns 'path' and either 'from 0' or 'from 1'",
-                    path);
-    return HEED_OK;
+    return settle_numbers(&reader, *entries, *count, error);
 }

@@ -1,6 +1,6 @@
 #include "io/labels/labelling.h"
 
-#include "io/fs/file.h"
+#include "io/archive/members.h"
 #include "io/labels/classes.h"
 
 #include <ctype.h>
@@ -10,6 +10,7 @@
 enum { MAX_NUMBER_DIGITS = 4 };
 
 static const char TABLE_ADVICE[] = "give --labels a table of the folders and their classes";
+static const char LIST_ADVICE[] = "give --labels a class list: " CLASS_LIST_FORM;
 
 typedef struct {
     int label;
@@ -42,81 +43,160 @@ static heed_status weigh_path(label_evidence *evidence, const char *path, heed_e
     return HEED_OK;
 }
 
-/* Folders above the input may be named anything, so they count only as a last resort. */
-static heed_status gather(const labeller *judge, const char *place, int stated,
-                          label_evidence *evidence, heed_error *error) {
-    int listed;
-    TRY(weigh_path(evidence, place + (path_base(judge->input) - judge->input), error));
-    TRY(weigh(evidence, stated, "its .cls member", error));
-    if (judge->table) {
+/* Folders above the input may be named anything, so this leaves them off. */
+static const char *from_input_on(const labeller *judge, const char *place) {
+    const char *start = strchr(judge->input, '\0');
+    while (start > judge->input && start[-1] == '/')
+        start--;
+    while (start > judge->input && start[-1] != '/')
+        start--;
+    const size_t length = (size_t)(start - judge->input);
+    return strncmp(place, judge->input, length) == 0 ? place + length : place;
+}
+
+static bool has_class_list(const labeller *judge) {
+    return judge->table && judge->table->classes.count > 0;
+}
+
+static heed_status weigh_stated(const labeller *judge, stated_class stated,
+                                label_evidence *evidence, heed_error *error) {
+    if (stated.contested)
+        return FAIL(error, HEED_BAD_INPUT, "two members with its key give different classes");
+    if (stated.is_number && has_class_list(judge))
+        TRY(class_list_apply(&judge->table->classes, &stated.label, error));
+    else if (stated.is_number && evidence->label == NO_LABEL && judge->bare_numbers)
+        *judge->bare_numbers = true;
+    return weigh(evidence, stated.label,
+                 stated.source == IN_CLS ? "its .cls member" : "its .json member", error);
+}
+
+heed_status labeller_decide(labeller *judge, const char *place, stated_class stated, int *label,
+                            heed_error *error) {
+    label_evidence evidence = {.label = NO_LABEL};
+    TRY(weigh_path(&evidence, from_input_on(judge, place), error));
+    if (judge->table && !has_class_list(judge)) {
+        int listed;
         TRY(labels_find(judge->table, place, &listed, error));
-        TRY(weigh(evidence, listed, judge->table->path, error));
+        TRY(weigh(&evidence, listed, judge->table->path, error));
     }
-    if (evidence->label == NO_LABEL && !evidence->unknown_id)
-        TRY(weigh_path(evidence, place, error));
+    if (stated.source == IN_CLS)
+        TRY(weigh_stated(judge, stated, &evidence, error));
+    if (evidence.label == NO_LABEL && !evidence.unknown_id)
+        TRY(weigh_path(&evidence, place, error));
+    if (evidence.label == NO_LABEL && evidence.unknown_id && !judge->table)
+        return FAIL(error, HEED_BAD_INPUT, "unknown class id %.9s: not among ImageNet's 1,000",
+                    evidence.unknown_id);
+    /* A .json may hold a code of the user's own, so it contradicts nothing. */
+    if (evidence.label == NO_LABEL && stated.source == IN_JSON &&
+        (!judge->table || has_class_list(judge)))
+        TRY(weigh_stated(judge, stated, &evidence, error));
+    *label = evidence.label;
+    judge->by_other_means |= *label != NO_LABEL;
     return HEED_OK;
 }
 
-static bool is_named_imagenet_v2(const char *place) {
+/* Folders */
+
+bool path_names_imagenet_v2(const char *place) {
     return strcasestr(place, "imagenetv2") || strcasestr(place, "imagenet-v2") ||
            strcasestr(place, "imagenet_v2");
 }
 
-static heed_status take_folder_number(labeller *judge, const char *place, int *label,
+static heed_status weigh_folder_names(label_evidence *evidence, file_path folders,
                                       heed_error *error) {
-    const file_path folder = path_simplify(path_parent(place).text);
-    const char *name = path_base(folder.text);
-    if (!is_digits(name) || strlen(name) > MAX_NUMBER_DIGITS)
-        return FAIL(error, HEED_BAD_INPUT,
-                    "its class is unknown: its path has no WordNet id; give a label file with "
-                    "--labels, or leave it out with --match");
-    *label = (int)strtol(name, NULL, 10);
-    if (*label >= HEED_CLASS_COUNT)
-        return FAIL(error, HEED_BAD_INPUT, "its folder, %s, is not a label from 0 to 999; %s", name,
-                    TABLE_ADVICE);
-    judge->by_number = judge->numbers[*label] = true;
-    judge->unnamed_numbering |= !is_named_imagenet_v2(place);
+    char *rest;
+    for (char *name = strtok_r(folders.text, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) {
+        int label;
+        name[strlen(name) - archive_suffix_length(name)] = '\0';
+        if (!class_is_named(name))
+            continue;
+        TRY(class_parse(name, &label, error));
+        TRY(weigh(evidence, label, "a folder's name", error));
+    }
     return HEED_OK;
 }
 
-heed_status labeller_decide(labeller *judge, const char *place, int stated, int *label,
-                            heed_error *error) {
-    label_evidence evidence = {.label = NO_LABEL};
-    TRY(gather(judge, place, stated, &evidence, error));
-    *label = evidence.label;
-    if (*label != NO_LABEL)
-        judge->by_other_means = true;
-    else if (judge->table)
-        return FAIL(error, HEED_BAD_INPUT, "not listed in %s", judge->table->path);
-    else if (evidence.unknown_id)
-        return FAIL(error, HEED_BAD_INPUT, "unknown class id %.9s: not among ImageNet's 1,000",
-                    evidence.unknown_id);
-    else
-        TRY(take_folder_number(judge, place, label, error));
-    /* Then the folders may number shards, and an image has lost its .cls. */
-    if (judge->by_number && judge->by_other_means)
+/* In cat/0, cat/90 and dog/0, the numbers are not the classes. */
+static heed_status check_parent(labeller *judge, const char *folder, heed_error *error) {
+    const file_path above = path_parent(folder);
+    const char *parent = path_base(above.text);
+    if (path_is_archive(parent))
+        return HEED_OK;
+    if (*judge->numbered_parent.text && strcmp(parent, judge->numbered_parent.text) != 0)
         return FAIL(error, HEED_BAD_INPUT,
-                    "some images have a WordNet id or a .cls member, but others only a numbered "
-                    "folder, which may not be their class");
+                    "numbered folders lie in both %s and %s, so they may not be classes",
+                    judge->numbered_parent.text, parent);
+    judge->numbered_parent = path_format("%s", parent);
+    return HEED_OK;
+}
+
+static heed_status weigh_folder_number(labeller *judge, const char *folder,
+                                       label_evidence *evidence, heed_error *error) {
+    const char *name = path_base(folder);
+    if (!is_digits(name) || strlen(name) > MAX_NUMBER_DIGITS)
+        return HEED_OK;
+    int number = (int)strtol(name, NULL, 10);
+    if (number >= HEED_CLASS_COUNT)
+        return FAIL(error, HEED_BAD_INPUT, "its folder, %s, is not a label from 0 to 999", name);
+    judge->by_number = judge->numbers[number] = true;
+    if (has_class_list(judge)) {
+        TRY(class_list_apply(&judge->table->classes, &number, error));
+    } else if (!path_names_imagenet_v2(folder)) {
+        judge->unnamed_numbering = true;
+        TRY(check_parent(judge, folder, error));
+    }
+    return weigh(evidence, number, "its folder's number", error);
+}
+
+heed_status labeller_use_folders(labeller *judge, const char *place, int *label,
+                                 heed_error *error) {
+    if (judge->table && !has_class_list(judge))
+        return FAIL(error, HEED_BAD_INPUT, "not listed in %s", judge->table->path);
+    const file_path folder = path_simplify(path_parent(place).text);
+    if (!judge->by_folder || strcmp(folder.text, judge->folder.text) != 0) {
+        label_evidence evidence = {.label = NO_LABEL};
+        if (weigh_folder_names(&evidence, path_parent(from_input_on(judge, place)), error) ||
+            weigh_folder_number(judge, folder.text, &evidence, error))
+            return FAIL(error, HEED_BAD_INPUT, "%s; %s", error->message, TABLE_ADVICE);
+        if (evidence.label == NO_LABEL && judge->table)
+            return FAIL(error, HEED_BAD_INPUT,
+                        "its class is unknown: %s lists classes without images, and no member or "
+                        "folder gives it a number",
+                        judge->table->path);
+        if (evidence.label == NO_LABEL)
+            return FAIL(error, HEED_BAD_INPUT,
+                        "its class is unknown: its path has no WordNet id or class's name; give a "
+                        "label file with --labels, or leave it out with --match");
+        judge->by_folder = true;
+        judge->folder = folder;
+        judge->folder_label = evidence.label;
+    }
+    *label = judge->folder_label;
     return HEED_OK;
 }
 
 heed_status labeller_finish(const labeller *judge, heed_error *error) {
-    if (!judge->unnamed_numbering)
-        return HEED_OK;
-    size_t leading = 0, count = 0;
-    for (size_t number = 0; number < HEED_CLASS_COUNT; number++) {
-        count += judge->numbers[number];
-        leading += count == number + 1;
-    }
-    if (leading == 0)
+    /* Then the folders may number shards, and an image has lost its .cls. */
+    if (judge->by_number && judge->by_other_means)
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: some images have a WordNet id or a .cls member, but others, as in %s, "
+                    "only a numbered folder, which may not be their class",
+                    judge->input, judge->folder.text);
+    if (judge->unnamed_numbering && !judge->numbers[0])
         return FAIL(error, HEED_BAD_INPUT,
                     "%s: no folder is 0, so their numbers may count from 0 or from 1; %s",
                     judge->input, TABLE_ADVICE);
-    if (leading == count && count > 1 && count < HEED_CLASS_COUNT)
-        return FAIL(error, HEED_BAD_INPUT,
-                    "%s: the folders 0 to %zu may be ImageNet's first classes, or a subset that "
-                    "was numbered anew; %s",
-                    judge->input, count - 1, TABLE_ADVICE);
+    if (judge->unnamed_numbering && check_not_renumbered(judge->numbers, error) != HEED_OK)
+        return FAIL(error, HEED_BAD_INPUT, "%s: the folders %s; %s", judge->input, error->message,
+                    LIST_ADVICE);
     return HEED_OK;
+}
+
+heed_status labeller_check_numbers(const char *input, const bool present[HEED_CLASS_COUNT],
+                                   heed_error *error) {
+    if (check_not_renumbered(present, error) == HEED_OK)
+        return HEED_OK;
+    return FAIL(error, HEED_BAD_INPUT, "%s: the labels %s; %s",
+                path_is_standard_input(input) ? "standard input" : input, error->message,
+                LIST_ADVICE);
 }

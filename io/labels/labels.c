@@ -218,6 +218,14 @@ static uint64_t checksum_of(label_list list) {
 
 heed_status labels_read(arena *owner, const char *path, label_table *labels, heed_error *error) {
     label_list list = {0};
+    class_list classes = {0};
+    if (!devkit_fits(path))
+        TRY(class_list_read(owner, path, &classes, error));
+    if (classes.count > 0) {
+        const uint64_t sum = checksum(classes.labels, classes.count * sizeof(int), 0);
+        *labels = (label_table){path, .checksum = sum, .classes = classes};
+        return HEED_OK;
+    }
     TRY((devkit_fits(path) ? read_devkit : read_list)(owner, path, &list, error));
     qsort(list.entries, list.count, sizeof *list.entries, compare_names);
     for (const labelled_name *entry = list.entries + 1; entry < list.entries + list.count; entry++)

@@ -107,13 +107,29 @@ heed_status gain_read_for(const char *path, const weights_file *weights, float *
     return gain_check_unchanged(path, gain_checksum(full, z), record.text, result, error);
 }
 
+/* PyTorch has (channels, height, width). Every place is square, with more channels than rows or
+ * fewer, so the shape tells. */
+static bool has_channels_first(array_shape stored) {
+    const array_shape shape = shape_squeeze(stored);
+    return shape.rank == 3 && shape.sizes[0] != shape.sizes[1] && shape.sizes[1] == shape.sizes[2];
+}
+
+static array_shape channels_last(array_shape stored) {
+    const array_shape shape = shape_squeeze(stored);
+    return has_channels_first(shape) ? SHAPE(shape.sizes[1], shape.sizes[2], shape.sizes[0])
+                                     : shape;
+}
+
+/* Gives them with the channels last. */
 static heed_status read_values(arena *owner, const char *path, const npy_array *array, float **gain,
                                heed_error *error) {
     const size_t count = shape_count(array->shape);
+    const size_t planes =
+        has_channels_first(array->shape) ? shape_squeeze(array->shape).sizes[0] : 1;
     float *values = *gain = ARENA_NEW(owner, float, count);
     TRY(arena_check(owner, error));
     for (size_t i = 0; i < count; i++) {
-        values[i] = (float)npy_value(array, i);
+        values[i] = (float)npy_value(array, i % planes * (count / planes) + i / planes);
         if (!isfinite(values[i]) || values[i] < 0)
             return FAIL(error, HEED_BAD_INPUT,
                         "%s: holds %g, but a gain is finite and not negative", path, values[i]);
@@ -127,7 +143,7 @@ heed_status gain_read(const char *path, array_shape z, float *full, heed_error *
     float *parameters;
     TRY(npy_open(&scratch, path, &array, error));
     for (heed_gain_shape shape = 0; heed_gain_shape_names[shape]; shape++)
-        if (shapes_agree(array.shape, parameter_shape(shape, z))) {
+        if (shapes_agree(channels_last(array.shape), parameter_shape(shape, z))) {
             TRY(read_values(&scratch, path, &array, &parameters, error));
             gain_expand(shape, z, parameters, full);
             return HEED_OK;
@@ -143,7 +159,7 @@ heed_status gain_read_stored(arena *owner, const char *path, array_shape *shape,
     SCOPED_ARENA(scratch);
     npy_array array;
     TRY(npy_open(&scratch, path, &array, error));
-    const array_shape stored = shape_squeeze(array.shape);
+    const array_shape stored = channels_last(array.shape);
     const size_t *sizes = stored.sizes, rank = stored.rank;
     *shape =
         rank == 1 ? SHAPE(1, 1, sizes[0]) : SHAPE(sizes[0], sizes[1], rank == 2 ? 1 : sizes[2]);

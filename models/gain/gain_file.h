@@ -35,8 +35,8 @@ heed_status gain_check_unchanged(const char *path, checksum_text sum, const char
 heed_status gain_origin(json_t *result, const char *record, feature_origin *origin,
                         heed_error *error);
 
-/* Reads a gain of any shape that fits z, with any axes of size 1, and expands it to z's. Refuses a
- * negative or non-finite gain. */
+/* Reads a gain of any shape that fits z, with any axes of size 1 and the channels last or first,
+ * and expands it to z's. Refuses a negative or non-finite gain. */
 heed_status gain_read(const char *path, array_shape z, float *full, heed_error *error);
 
 /* The same for a gain that is used on its own, at the weights' place. If it lies in a run, checks

@@ -78,11 +78,11 @@ Test(labels, the_nearest_folder_counts_and_rows_must_agree) {
 }
 
 Test(labels, the_checksum_follows_the_meaning_and_is_what_earlier_caches_recorded) {
-    const uint64_t first = read_labels(scratch_file("a", "a/1.jpg 0\nb/1.jpg 1\n")).checksum;
-    cr_assert_neq(read_labels(scratch_file("b", "a/1.jpg 0\nc/1.jpg 1\n")).checksum, first);
-    cr_assert_eq(read_labels(scratch_file("c", "b/1.jpg,goldfish\na/1.jpg,tench\n")).checksum,
+    const uint64_t first = read_labels(scratch_file("a", "a/1.jpg 0\nb/1.jpg 2\n")).checksum;
+    cr_assert_neq(read_labels(scratch_file("b", "a/1.jpg 0\nc/1.jpg 2\n")).checksum, first);
+    cr_assert_eq(read_labels(scratch_file("c", "b/1.jpg,white shark\na/1.jpg,tench\n")).checksum,
                  first);
-    cr_assert_eq(read_labels(scratch_file("d", "val/B.jpg 1\na.JPEG 0\n")).checksum,
+    cr_assert_eq(read_labels(scratch_file("d", "path,from 0\nval/B.jpg,1\na.JPEG,0\n")).checksum,
                  0xdb6abcc11485cb22);
 }
 
@@ -102,11 +102,39 @@ Test(labels, ambiguous_lists_are_refused) {
         {"file,class\na.jpg,\n", "line 2: the class is missing"},
         {"folder,class\nbirds,crane\n", "line 2: 'crane' could be"},
         {"folder,class\nfish,trench\n", "line 2: unknown class 'trench'"},
+        {"a.jpg 0\nb.jpg 1\nc.jpg 2\n", "labels 0 to 2 may be ImageNet's first classes"},
+        {"file_name,label\na.jpg,1\nb.jpg,0\n", "classes.txt with a class's id or name"},
+        {"t.png,n02100583 n02701002\n", "'n02701002' is a second class"},
+        {"t.png n02100583 n02701002\n", "'n02701002' is a second class"},
+        {"t.png,tench,goldfish\n", "'goldfish' is a second class"},
+        {"ImageId,PredictionString\nt,n02100583 1 2 3 4 n02701002 1 2 3 4\n", "a second class"},
+        {"0\t1.000000\ta.jpg\n1\t207.000000\tb.jpg\n", "MXNet's list"},
+        {"{\"file_name\": \"a.jpg\", \"label\": 1}\n", "JSON Lines; convert it to CSV"},
+        {"PAR1", "it is Parquet"},
+        {"tench\ntrench\n", "class 1: unknown class 'trench'"},
         {"a.jpg n01440764\nb.jpg n00000000\n", "unknown class id"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         ASSERT_FAILS(labels_read(test_arena, scratch_file("labels.txt", cases[i][0]),
                                  &(label_table){0}, &test_error),
                      HEED_BAD_INPUT, cases[i][1]);
+}
+
+Test(labels, a_run_of_numbers_from_0_needs_something_that_says_what_they_mean) {
+    const char *imagenets[] = {"path,from 0\na.jpg,0\nb.jpg,1\n", "a.jpg 0\nb.jpg 1\nc.jpg 3\n",
+                               "n01440764/a.jpg 0\nn01443537/b.jpg 1\n",
+                               "path,label,class\na.jpg,0,tench\nb.jpg,1,goldfish\n",
+                               shell_ok("echo b.jpg 1; seq 0 999 | sed 's/.*/&.jpg &/'")};
+    scratch_file("classes.txt", "n01443537 goldfish, Carassius auratus\ngolden retriever\n");
+    for (size_t i = 0; i < COUNT_OF(imagenets); i++) {
+        const label_table labels = read_labels(scratch_file("labels.csv", imagenets[i]));
+        cr_expect_eq(label_of(&labels, "b.jpg"), 1, "%zu", i);
+    }
+    const label_table subset =
+        read_labels(scratch_file("metadata.csv", "file_name,label\na.jpg,0\nb.jpg,1\n"));
+    cr_assert(label_of(&subset, "a.jpg") == 1 && label_of(&subset, "b.jpg") == 207);
+    const label_table mxnet =
+        read_labels(scratch_file("val.lst", "row\tlabel\tpath\n0\t0.0\ta.jpg\n1\t207.0\tb.jpg\n"));
+    cr_assert_eq(label_of(&mxnet, "b.jpg"), 207);
 }
 
 Test(classes, the_table_matches_imagenets_own) {

@@ -214,7 +214,7 @@ Test(samples, a_truncated_archive_is_never_a_short_success) {
 Test(samples, input_past_a_limit_is_skipped_or_refused_unread) {
     shell_ok(MAKE_IMAGE "image n01440764_a.jpg a; for n in 1 2 3 4 5 6 7 8 9; do "
                         "tar cf $n.tar $(ls $((n - 1)).tar || ls n0*); done; truncate -s 600M n0*;"
-                        "tar cf - n0* | head -c 20000 | gzip >vast.tgz");
+                        "head -c 20000 <(tar cf - n0*) | gzip >vast.tgz");
     expect_listing("8.tar", (sample_rules){0}, "a0 ");
     expect_refusal("9.tar", "nested more than 8 deep");
     expect_listing("n01440764_a.jpg", (sample_rules){0}, "?0 ");
@@ -235,4 +235,132 @@ Test(samples, a_doubtful_class_is_refused_with_its_cause) {
     expect_refusal("stray", "b.jpg");
     expect_refusal("nothing", "holds no images");
     expect_refusal("absent", "No such file");
+}
+
+Test(samples, joined_archives_are_read_whole_or_refused) {
+    shell_ok(
+        MAKE_IMAGE
+        "image n01440764_a.jpg a; image n01440764_b.jpg b; tar cf 1.tar *a.jpg; tar cf 2.tar "
+        "*b.jpg;"
+        "for tool in gzip bzip2; do for n in 1 2; do $tool <$n.tar | dd bs=10240 conv=sync "
+        "iflag=fullblock; done >padded.$tool; done; bzip2 -c ?.tar >joined.tbz2;"
+        "zip -q 1.zip *a.jpg; zip -q 2.zip *b.jpg; cat ?.zip >joined.zip; tar cf in.tar joined.zip;"
+        "cp 1.tar added.tar; tar Af added.tar 2.tar; zip -q -fz 64.zip n0*; tar cf 64.tar 64.zip;"
+        "tar -b2048 -cf - *a.jpg >large.tar; tar -b2048 -cf - *b.jpg >>large.tar");
+    const char *whole[] = {"padded.gzip", "joined.tbz2", "added.tar",
+                           "64.zip",      "64.tar",      "large.tar"};
+    for (size_t i = 0; i < COUNT_OF(whole); i++)
+        expect_listing(whole[i], (sample_rules){0}, "a0 b0 ");
+    expect_refusal("padded.bzip2", "more follows its bzip2 stream");
+    expect_refusal("joined.zip", "more than one zip");
+    expect_refusal("in.tar", "more than one zip");
+}
+
+Test(samples, zeros_where_members_were_are_refused) {
+    shell_ok(MAKE_IMAGE
+             "for n in $(seq 40); do image n01440764_$n.jpg a; done; tar cf whole.tar n0*;"
+             "zero() { cp whole.tar $1; dd if=/dev/zero of=$1 bs=1024 seek=$2 count=$3 "
+             "conv=notrunc; }; zero first.tar 0 2; zero middle.tar 3 6; zero last.tar 9 31");
+    expect_refusal("first.tar", "a hole: 2048 bytes of zeros from byte 0 on");
+    expect_refusal("middle.tar", "a hole: 6144 bytes of zeros from byte 3072 on");
+    expect_refusal("last.tar", "like an unfinished download");
+}
+
+Test(samples, an_inner_tar_may_be_sparse_or_end_a_block_of_its_zip) {
+    shell_ok(MAKE_IMAGE
+             "image n01440764_a.jpg a; image n01440764_b.jpg b; head -c 300000 /dev/zero >gap;"
+             "tar cf dense.tar *a.jpg gap *b.jpg; cp --sparse=always dense.tar inner.tar;"
+             "for form in gnu pax; do tar -S --hole-detection=raw -H $form -cf $form.tar "
+             "inner.tar; done;"
+             /* The inner tar's content starts 1 MiB into the zip. */
+             "tar cf x.tar n0*; head -c $((1048576 - 37 - 35)) /dev/zero >pad.txt;"
+             "zip -q0X edge.zip pad.txt x.tar gap");
+    cr_assert_lt(size_of(scratch("gnu.tar")), 100000);
+    const char *inputs[] = {"gnu.tar", "pax.tar", "edge.zip"};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++)
+        expect_listing(inputs[i], (sample_rules){0}, "a0 b0 ");
+}
+
+Test(samples, folders_may_be_named_for_their_classes) {
+    shell_ok(
+        MAKE_IMAGE
+        "image words/goldfish/x.jpg a; image words/Golden_Retriever/small/x.jpg b;"
+        "image 'words/projectile, missile/x.jpg' c; image words/stinkhorn-mushroom/x.jpg d;"
+        "tar cf words.tar words; tar cf goldfish.tar -C words/goldfish .; image library/own/x.jpg "
+        "a;"
+        "for angle in 0 90 270; do image angles/goldfish/$angle/x.jpg a; done;"
+        "for angle in 0 90; do image own/cat/$angle/x.jpg a; image own/dog/$angle/x.jpg b; done;"
+        "image both/pizza/plate/x.jpg a; image birds/crane/x.jpg a");
+    expect_listing("words", (sample_rules){0}, "a1 b207 c744 d994 ");
+    expect_listing("words.tar", (sample_rules){0}, "a1 b207 c744 d994 ");
+    expect_listing("words/goldfish/", (sample_rules){0}, "a1 ");
+    expect_listing("goldfish.tar", (sample_rules){0}, "a1 ");
+    expect_refusal("library/own", "its class is unknown");
+    expect_refusal("angles", "a folder's name says n01443537 (label 1), but its folder's number");
+    expect_refusal("angles/goldfish/", "a folder's name says");
+    expect_refusal("own", "numbered folders lie in both cat and dog");
+    expect_refusal("both", "a folder's name says");
+    expect_refusal("birds", "'crane' could be");
+}
+
+Test(samples, webdatasets_members_are_matched_by_key_in_any_order) {
+    shell_ok(
+        MAKE_IMAGE
+        "image 1.jpg a; image 2.jpg b; echo 7 >1.cls; echo n15075141 >2.cls;"
+        "tar cf after.tar ?.jpg ?.cls; tar czf before.tgz ?.cls ?.jpg; tar cf nested.tar after.tar;"
+        "image 3.input.jpg a; echo 7 >3.output.cls; image 4.png b; echo '{\"label\": 999}' >4.json;"
+        "tar cf fields.tar 3.* 4.*; image c_0.25.jpg a; echo 7 >c_0.25.cls; image c_0.5.jpg b;"
+        "echo 999 >c_0.5.cls; tar cf dots.tar c_*; tar cf lost.tar c_0.25.* c_0.5.jpg;"
+        "echo '{\"label\": 3}' | tee 1.json >n15075141_5.json; image n15075141_5.jpg b;"
+        "tar cf codes.tar 1.* n1*; mkdir other; echo 8 >other/1.cls;"
+        "tar cf twice.tar 1.jpg 2.jpg 1.cls 2.cls -C other 1.cls;"
+        "mkfifo pipe; cat after.tar >pipe &");
+    expect_refusal("pipe", "in a stream, a .cls or .json member must lie next to its image");
+    const char *inputs[] = {"after.tar",  "before.tgz", "nested.tar",
+                            "fields.tar", "dots.tar",   "codes.tar"};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++)
+        expect_listing(inputs[i], (sample_rules){0}, "a7 b999 ");
+    expect_refusal("lost.tar", "c_0.5.jpg: its class is unknown");
+    expect_refusal("twice.tar", "two members with its key give different classes");
+}
+
+Test(samples, a_samples_mask_is_no_image_of_its_class) {
+    shell_ok(MAKE_IMAGE
+             "image set/1.jpg a; image set/1.seg.png m; image set/1.edges.png m; echo 7 >set/1.cls;"
+             "image set/n01440764_2.depth.png m; image set/n01440764_2.png b;"
+             "image set/n01440764_2.flipped.png c; image set/3.left.jpg d; image set/3.right.jpg e;"
+             "echo 9 >set/3.cls; tar cf set.tar --sort=name set");
+    expect_listing("set", (sample_rules){0}, "a7 b0 c0 d9 e9 ");
+    expect_listing("set.tar", (sample_rules){0}, "a7 b0 c0 d9 e9 ");
+}
+
+Test(samples, a_class_list_says_what_numbers_mean) {
+    shell_ok(MAKE_IMAGE
+             "image web/x.jpg a; echo 1 >web/x.cls; image web/y.jpg b; echo 0 >web/y.cls;"
+             "image tree/1/x.jpg a; image tree/0/x.jpg b; image past/2/x.jpg a");
+    label_table labels;
+    ASSERT_OK(labels_read(test_arena, scratch_file("classes.txt", "pizza\r\nn02099601\r\n"),
+                          &labels, &test_error));
+    expect_listing("web", (sample_rules){&labels}, "a207 b963 ");
+    expect_listing("tree", (sample_rules){&labels}, "a207 b963 ");
+    ASSERT_FAILS(list("past", (sample_rules){&labels}, &(const char *){0}), HEED_BAD_INPUT,
+                 "the number 2 is past");
+}
+
+Test(samples, a_format_that_is_not_read_is_named_with_a_remedy) {
+    shell_ok(
+        MAKE_IMAGE
+        "mkdir hub; printf 'PAR1%%0600dPAR1' 0 >hub/train.parquet; image beside/n01440764.jpg a;"
+        "cp hub/* beside; cp -r beside rar; echo 'Rar!' >rar/more.rar; cp -r beside unnamed;"
+        "tar cf unnamed/more.001 beside; echo x >images.npy; zip -q images.npz images.npy;"
+        /* Method 9, in the member's header and in the directory. */
+        "zip -q0Xj 64.zip beside/*.jpg; for at in 8 57; do "
+        "printf '\\11' | dd of=64.zip bs=1 seek=$at conv=notrunc; done");
+    expect_listing("beside", (sample_rules){0}, "a0 ");
+    expect_refusal("hub", "train.parquet is Parquet; save its images as files");
+    expect_refusal("hub/train.parquet", "it is Parquet; save its images as files");
+    expect_refusal("images.npz", "a NumPy array; save its images as files");
+    expect_refusal("rar", "a RAR archive; unpack it");
+    expect_refusal("unnamed", "it is a tar; end its name in .tar");
+    expect_refusal("64.zip", "Deflate64, as Windows does to large zips; unpack it");
 }

@@ -42,6 +42,15 @@ Test(settings, a_long_path_is_read_whole) {
     cr_assert_str_eq(found.out, text_of("/%0900d", 1));
 }
 
+Test(settings, quotes_keep_what_would_start_a_comment) {
+    const char *texts[] = {"out = \"x ; y # z=1.csv\"\n", "out: 'x ; y # z=1.csv' ; why\n"};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        example found;
+        ASSERT_OK(read_example(texts[i], &found));
+        cr_assert_str_eq(found.out, "x ; y # z=1.csv");
+    }
+}
+
 Test(settings, faults_name_the_line_and_the_cause) {
     const char *cases[][2] = {
         {"out = a\nepoch = 3\n", "line 2: unknown setting 'epoch'; did you mean 'epochs'?"},

@@ -1,6 +1,8 @@
 #include "io/formats/table.h"
 #include "tests/support/support.h"
 
+#include <math.h>
+
 static const char *const COLUMNS[] = {"set", "base_in", NULL};
 
 static heed_status read_table(const char *text, table *sheet) {
@@ -22,6 +24,17 @@ Test(table, spreadsheets_forms_give_the_same_cells) {
         ASSERT_OK(table_number(&sheet, sheet.rows, "base_in", &number, &test_error));
         cr_assert(sheet.row_count == 1 && number == 0.25, "form %zu", i);
         cr_assert_str_eq(table_text(&sheet, sheet.rows, "set"), "a, b");
+    }
+}
+
+Test(table, rs_and_spreadsheets_missing_values_are_empty_cells) {
+    table sheet;
+    ASSERT_OK(read_table("\"\",\"set\",\"base_in\"\n\"1\",\"a\",NA\n2,b,#N/A\n3,c,\n", &sheet));
+    cr_assert_eq(sheet.row_count, 3);
+    for (size_t i = 0; i < sheet.row_count; i++) {
+        double number = 0;
+        ASSERT_OK(table_number(&sheet, &sheet.rows[i], "base_in", &number, &test_error));
+        cr_assert(isnan(number));
     }
 }
 

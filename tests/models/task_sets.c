@@ -1,6 +1,8 @@
 #include "models/gain/sets/task_sets.h"
 #include "tests/support/support.h"
 
+#include <stdlib.h>
+
 static heed_status read_sets(const char *path, set_list *sets) {
     return sets_read(test_arena, &path, 1, sets, &test_error);
 }
@@ -16,6 +18,27 @@ Test(task_sets, ids_and_names_give_the_same_set) {
         cr_assert_str_eq(set_class_ids(sets.sets).text, "n01440764 n02099601");
         cr_assert_str_eq(sets.sets->group, "custom");
     }
+}
+
+Test(task_sets, a_full_name_is_one_class) {
+    const char *text = "set,group,classes\n";
+    for (size_t label = 0; label < HEED_CLASS_COUNT; label++)
+        if (strchr(heed_class_names(label), ','))
+            text = text_of("%s%zu,NA,\"pizza, %s; plate\"\n", text, label, heed_class_names(label));
+    set_list sets;
+    ASSERT_OK(read_sets(scratch_file("sets.csv", text), &sets));
+    for (const task_set *set = sets.sets; set < sets.sets + sets.count; set++) {
+        task_set expected = {.has = {[923] = true, [963] = true}};
+        expected.has[strtol(set->name, NULL, 10)] = true;
+        cr_expect_arr_eq(set->has, expected.has, sizeof set->has, "%s", set->name);
+        cr_assert_str_eq(set->group, "custom");
+    }
+    ASSERT_OK(read_sets(
+        scratch_file("bare.csv", "projectile, missile\nstinkhorn mushroom\nmissile, projectile\n"),
+        &sets));
+    cr_assert_str_eq(set_class_ids(&sets.sets[0]).text, "n04008634");
+    cr_assert_str_eq(set_class_ids(&sets.sets[1]).text, "n13040303");
+    cr_assert_str_eq(set_class_ids(&sets.sets[2]).text, "n03773504 n04008634");
 }
 
 Test(task_sets, the_authors_file_gives_their_sets) {
@@ -40,6 +63,7 @@ Test(task_sets, numbering_runs_on_across_the_authors_files) {
 Test(task_sets, faults_name_the_line_and_the_cause) {
     const char *cases[][2] = {{"set,classes\na,tench\na,goldfish\n", "line 3: two different sets"},
                               {"set,classes\na,\n", "has no classes"},
+                              {"set,classes\na,banana slug\n", "separate names by commas"},
                               {"set,classes\n,tench\n", "has no name"},
                               {"name,classes\na,tench\n", "a header must name the columns"},
                               {text_of("set,classes\n%0200d,tench\n", 0), "too long"}};

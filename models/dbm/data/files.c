@@ -8,51 +8,66 @@
 #include <math.h>
 #include <string.h>
 
-/* Both formats are told by their first byte. Only NPY's pixels must be binary already. */
-static heed_status open_array(arena *owner, const char *path, npy_array *array, bool *grey,
+/* Both formats are told by their first byte. */
+static heed_status open_array(arena *owner, const char *path, npy_array *array, bool *is_idx,
                               heed_error *error) {
     enum { GZIP = 0x1f, IDX = 0 };
     byte_span bytes;
     TRY(file_map(owner, path, &bytes, error));
-    *grey = bytes.data[0] == GZIP || bytes.data[0] == IDX;
-    return *grey ? idx_read(owner, path, array, error) : npy_open(owner, path, array, error);
+    *is_idx = bytes.data[0] == GZIP || bytes.data[0] == IDX;
+    return *is_idx ? idx_read(owner, path, array, error) : npy_open(owner, path, array, error);
 }
 
+/* Pixels that are on are all 1, or all 255. */
 static heed_status convert_binary(const npy_array *array, const char *path, uint8_t *pixels,
                                   heed_error *error) {
     const size_t count = shape_count(array->shape);
+    double on = 0;
     for (size_t i = 0; i < count; i++) {
         const double value = npy_value(array, i);
-        if (value != 0 && value != 1)
+        if (on == 0 && (value == 1 || value == UINT8_MAX))
+            on = value;
+        if (value != 0 && value != on)
             return FAIL(error, HEED_BAD_INPUT,
                         "%s: not binary: image %zu has a pixel of %g; threshold it to 0 and 1",
                         path, i * array->shape.sizes[0] / count, value);
-        pixels[i] = value == 1;
+        pixels[i] = value != 0;
     }
     return HEED_OK;
 }
 
-/* Grey pixels are drawn from `chance`, or thresholded if that is NULL. */
+/* The brightest of the bytes, or the first that is past half. */
+static uint8_t find_bright(const uint8_t *bytes, size_t count) {
+    uint8_t brightest = 0;
+    for (size_t i = 0; i < count && brightest <= UINT8_MAX / 2; i++)
+        brightest = bytes[i] > brightest ? bytes[i] : brightest;
+    return brightest;
+}
+
+/* Only IDX's bytes may be grey. Those are drawn from `chance`, or thresholded if that is NULL. */
 static heed_status read_pixels(arena *owner, const char *path, random_stream *chance,
                                array_shape *shape, uint8_t **pixels, heed_error *error) {
     SCOPED_ARENA(scratch);
     npy_array array;
-    bool grey;
-    TRY(open_array(&scratch, path, &array, &grey, error));
+    bool is_idx;
+    TRY(open_array(&scratch, path, &array, &is_idx, error));
     *shape = array.shape;
     const size_t count = shape_count(array.shape);
     uint8_t *out = *pixels = ARENA_NEW(owner, uint8_t, count);
     TRY(arena_check(owner, error));
     const uint8_t *bytes = array.data;
-    uint8_t brightest = 0;
-    for (size_t i = 0; array.item_size == 1 && i < count && brightest <= 1; i++)
-        brightest = bytes[i];
-    if (array.item_size == 1 && brightest <= 1) {
+    const uint8_t bright = array.item_size == 1 ? find_bright(bytes, count) : UINT8_MAX;
+    if (bright <= 1) {
         memcpy(out, bytes, count);
         return HEED_OK;
     }
-    if (!grey)
+    if (!is_idx || array.kind != 'u')
         return convert_binary(&array, path, out, error);
+    if (bright <= UINT8_MAX / 2)
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: its brightest pixel is %d, so at the threshold of 128 every image is "
+                    "blank; scale it to 0 to 255, or threshold it to 0 and 1",
+                    path, bright);
     if (chance) {
         for (size_t i = 0; i < count; i++)
             out[i] = bytes[i] && random_below(chance, UINT8_MAX) < bytes[i];
@@ -100,18 +115,42 @@ static heed_status read_objects(arena *owner, const char *path, dbm_data *data, 
     return HEED_OK;
 }
 
+/* The index of the one 1 in a row of zeros, or NaN. */
+static double one_hot_index(const npy_array *array, size_t row, size_t width) {
+    double index = NAN;
+    for (size_t i = 0; i < width; i++) {
+        const double value = npy_value(array, row * width + i);
+        if (value != 0 && (value != 1 || !isnan(index)))
+            return NAN;
+        index = value == 1 ? (double)i : index;
+    }
+    return index;
+}
+
+/* A label is a number, a one-hot row, or the first of QMNIST's eight 32-bit columns. */
 static heed_status read_labels(arena *owner, const char *path, dbm_data *data, heed_error *error) {
     SCOPED_ARENA(scratch);
     npy_array array;
-    TRY(open_array(&scratch, path, &array, &(bool){0}, error));
-    if (!shapes_agree(array.shape, SHAPE(data->count, data->per_image)))
+    bool is_idx;
+    TRY(open_array(&scratch, path, &array, &is_idx, error));
+    const size_t count = data->count * data->per_image, width = shape_count(array.shape) / count;
+    if (width == 0 || !shapes_agree(array.shape, SHAPE(data->count, data->per_image, width)))
         return FAIL(error, HEED_BAD_INPUT, "%s: has the shape %s; %zu images need %zu label%s each",
                     path, shape_format(array.shape).text, data->count, data->per_image,
                     data->per_image == 1 ? "" : "s");
+    const bool is_qmnist = is_idx && array.kind == 'i' && array.item_size == 4 && width == 8;
+    const bool one_hot = width > 1 && !is_qmnist;
     data->labels = arena_allocate(owner, data->count, data->per_image);
     TRY(arena_check(owner, error));
-    for (size_t i = 0; i < data->count * data->per_image; i++) {
-        const double label = npy_value(&array, i);
+    for (size_t i = 0; i < count; i++) {
+        const double label =
+            one_hot ? one_hot_index(&array, i, width) : npy_value(&array, i * width);
+        if (one_hot && isnan(label))
+            return FAIL(error, HEED_BAD_INPUT,
+                        "%s: has the shape %s, but row %zu is not one-hot; %zu images need %zu "
+                        "label%s each",
+                        path, shape_format(array.shape).text, i, data->count, data->per_image,
+                        data->per_image == 1 ? "" : "s");
         if (!(label >= 0 && label < DBM_MAX_CLASSES && label == floor(label)))
             return FAIL(error, HEED_BAD_INPUT,
                         "%s: label %zu is %g, not a whole number from 0 to %d", path, i, label,

@@ -102,25 +102,40 @@ static heed_status add_class(task_set *set, const char *text, heed_error *error)
     return HEED_OK;
 }
 
-/* A phrase is one name, which may hold spaces, or else ids and names between spaces. */
+/* A phrase is one name, which may hold spaces, or else ids between spaces. Plain words that are
+ * each a name, as in "banana slug", may well be meant as one. */
 static heed_status add_phrase(task_set *set, char *phrase, heed_error *error) {
-    phrase += strspn(phrase, " ");
     for (size_t length = strlen(phrase); length > 0 && phrase[length - 1] == ' ';)
         phrase[--length] = '\0';
-    if (!*phrase || add_class(set, phrase, error) == HEED_OK)
+    if (add_class(set, phrase, error) == HEED_OK)
         return HEED_OK;
+    if (!strchr(phrase, ' '))
+        return HEED_BAD_INPUT;
+    if (!strpbrk(phrase, "_0123456789"))
+        return FAIL(error, HEED_BAD_INPUT, "%s; separate names by commas", error->message);
     for (char *rest, *word = strtok_r(phrase, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
         TRY(add_class(set, word, error));
     return HEED_OK;
 }
 
-static heed_status add_cell(task_set *set, const char *cell, heed_error *error) {
+/* A class's full name holds commas, and some of its parts name other classes. */
+static heed_status add_classes(task_set *set, const char *list, heed_error *error) {
     static const char SEPARATORS[] = ",;|\t\r\n";
     SCOPED_ARENA(scratch);
-    char *text = arena_printf(&scratch, "%s", cell), *rest;
+    char *rest = arena_printf(&scratch, "%s", list);
     TRY(arena_check(&scratch, error));
-    for (char *at = strtok_r(text, SEPARATORS, &rest); at; at = strtok_r(NULL, SEPARATORS, &rest))
-        TRY(add_phrase(set, at, error));
+    while (rest) {
+        int label;
+        rest += strspn(rest, " ");
+        const size_t length = class_starts_with_names(rest, &label);
+        if (length > 0 && strchr(SEPARATORS, rest[length + strspn(rest + length, " ")])) {
+            set->has[label] = true;
+            rest += length;
+        }
+        char *phrase = strsep(&rest, SEPARATORS);
+        if (phrase[strspn(phrase, " ")])
+            TRY(add_phrase(set, phrase, error));
+    }
     return HEED_OK;
 }
 
@@ -129,8 +144,8 @@ static heed_status add_named_row(set_list *list, const table *sheet, const table
     task_set set = {0};
     const char *group = table_text(sheet, row, "group");
     TRY(set_name_copy(set.name, table_text(sheet, row, "set"), error));
-    TRY(set_name_copy(set.group, *group ? group : OTHER_GROUP, error));
-    TRY(add_cell(&set, table_text(sheet, row, "classes"), error));
+    TRY(set_name_copy(set.group, table_is_missing(group) ? OTHER_GROUP : group, error));
+    TRY(add_classes(&set, table_text(sheet, row, "classes"), error));
     if (!set.name[0])
         return FAIL(error, HEED_BAD_INPUT, "the set has no name");
     if (set_size(&set) == 0)
@@ -154,11 +169,15 @@ static heed_status add_bare_row(set_list *list, const table *sheet, const table_
                                 heed_error *error) {
     task_set set = {0};
     stpcpy(set.group, group_of_file(sheet->path));
-    for (size_t cell = 0; cell < row->count; cell++)
-        if (add_cell(&set, row->cells[cell], error) != HEED_OK)
-            return FAIL(error, HEED_BAD_INPUT, "%s%s", error->message,
-                        row == sheet->rows ? " (a header must name the columns set and classes)"
-                                           : "");
+    SCOPED_BUFFER(line);
+    for (size_t cell = 0; cell < row->count; cell++) {
+        TRY(buffer_append(&line, row->cells[cell], strlen(row->cells[cell]), error));
+        TRY(buffer_append(&line, sheet->separator == ',' ? ", " : "; ", 2, error));
+    }
+    TRY(buffer_append(&line, "", 1, error));
+    if (add_classes(&set, line.data, error) != HEED_OK)
+        return FAIL(error, HEED_BAD_INPUT, "%s%s", error->message,
+                    row == sheet->rows ? " (a header must name the columns set and classes)" : "");
     if (set_size(&set) == 0)
         return FAIL(error, HEED_BAD_INPUT, "the set has no classes");
     /* The authors' size files start with a single class, which has no similarity and which their
