@@ -40,7 +40,8 @@ heed_status inputs_check(const char *const *given, size_t count, heed_error *err
 }
 
 /* Inputs are known by size and time, since reading them to compare would take minutes. The sum of
- * their stamps does not depend on their order, or on where they now lie. */
+ * their stamps does not depend on their order, or on where they now lie. Among several, each one's
+ * name counts, since two folders that swap names swap classes. */
 heed_status inputs_resolve(arena *owner, const char *const *given, size_t count, const char *output,
                            input_list *inputs, heed_error *error) {
     size_t bytes = 0;
@@ -51,7 +52,9 @@ heed_status inputs_resolve(arena *owner, const char *const *given, size_t count,
         TRY(input_summarise(inputs->paths[i], output, &summary, error));
         inputs->piped |= path_is_pipe(inputs->paths[i]);
         bytes += summary.bytes;
-        stamp += summary.stamp;
+        const file_path name = path_simplify(inputs->paths[i]);
+        const char *base = path_base(name.text);
+        stamp += inputs->count > 1 ? checksum(base, strlen(base), summary.stamp) : summary.stamp;
     }
     inputs->bytes = inputs->piped ? 0 : bytes;
     return document_pack(owner, &inputs->description, error, "{s:i, s:I, s:s, s:o*}", "count",

@@ -1,6 +1,7 @@
 #include "tests/support/study.h"
 
 #include "io/archive/samples.h"
+#include "io/fs/inputs.h"
 #include "io/fs/walk.h"
 #include "tests/support/faults.h"
 
@@ -85,6 +86,19 @@ Test(samples, looking_at_a_folder_does_not_change_it_and_other_hidden_names_are_
     ASSERT_OK(input_summarise(scratch(".cache"), NULL, &after, &test_error));
     cr_assert(before.stamp == after.stamp && after.bytes == 4);
     expect_listing("packed.tar", (sample_rules){0}, "a0 ");
+}
+
+Test(samples, inputs_that_swap_names_have_changed) {
+    shell_ok(MAKE_IMAGE "image n01440764/a.jpg a; image n01443537/b.jpg b");
+    const char *paths[] = {scratch("n01440764"), scratch("n01443537")};
+    input_list before, reordered, after;
+    ASSERT_OK(inputs_resolve(test_arena, paths, 2, NULL, &before, &test_error));
+    ASSERT_OK(inputs_resolve(test_arena, (const char *[]){paths[1], scratch("./n01440764/")}, 2,
+                             NULL, &reordered, &test_error));
+    shell_ok("mv n01440764 x; mv n01443537 n01440764; mv x n01443537");
+    ASSERT_OK(inputs_resolve(test_arena, paths, 2, NULL, &after, &test_error));
+    cr_assert(json_equal(before.description, reordered.description));
+    cr_assert(!json_equal(before.description, after.description));
 }
 
 Test(samples, loose_images_can_be_left_for_the_caller_to_read) {
