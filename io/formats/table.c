@@ -4,9 +4,11 @@
 #include "io/formats/foreign.h"
 
 #include <csv.h>
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct {
     char *text;    /* free room for the cells' text */
@@ -186,10 +188,8 @@ heed_status table_read_text(arena *owner, const char *path, char **text, heed_er
     return HEED_OK;
 }
 
-heed_status table_read_any(arena *owner, const char *path, const char *const *columns, table *sheet,
-                           heed_error *error) {
-    char *text;
-    TRY(table_read_text(owner, path, &text, error));
+static heed_status find_table(arena *owner, const char *path, const char *text,
+                              const char *const *columns, table *sheet, heed_error *error) {
     reading best = {0};
     for (const char *separator = ",;\t"; *separator && !best.sheet.header; separator++) {
         reading read = {
@@ -207,17 +207,81 @@ heed_status table_read_any(arena *owner, const char *path, const char *const *co
     return sheet->header ? check_header(sheet, columns, error) : HEED_OK;
 }
 
-heed_status table_read(arena *owner, const char *path, const char *const *columns, table *sheet,
-                       heed_error *error) {
-    TRY(table_read_any(owner, path, columns, sheet, error));
+heed_status table_read_any(arena *owner, const char *path, const char *const *columns, table *sheet,
+                           heed_error *error) {
+    char *text;
+    TRY(table_read_text(owner, path, &text, error));
+    return find_table(owner, path, text, columns, sheet, error);
+}
+
+static heed_status require_header(const table *sheet, const char *const *columns,
+                                  heed_error *error) {
     if (sheet->header)
         return HEED_OK;
     const table_row *likeliest = sheet->rows;
     for (const table_row *row = sheet->rows; row < sheet->rows + sheet->row_count; row++)
         if (row->count > likeliest->count)
             likeliest = row;
-    return FAIL(error, HEED_BAD_INPUT, "%s: no column is named '%s'", path,
+    return FAIL(error, HEED_BAD_INPUT, "%s: no column is named '%s'", sheet->path,
                 first_missing(likeliest, columns));
+}
+
+heed_status table_read(arena *owner, const char *path, const char *const *columns, table *sheet,
+                       heed_error *error) {
+    TRY(table_read_any(owner, path, columns, sheet, error));
+    return require_header(sheet, columns, error);
+}
+
+enum { SCAN_BYTES = 1 << 20 };
+
+/* Reads the whole lines among the SCAN_BYTES from *offset on, and moves that past them. */
+static heed_status read_lines(int descriptor, const char *path, off_t *offset, char *text,
+                              heed_error *error) {
+    const ssize_t size = pread(descriptor, text, SCAN_BYTES, *offset);
+    if (size < 0)
+        return FAIL_ERRNO(error, path, "read");
+    const char *last = size < SCAN_BYTES ? text + size - 1 : memrchr(text, '\n', SCAN_BYTES);
+    if (!last || memchr(text, '\0', (size_t)size))
+        return FAIL(error, HEED_BAD_INPUT, "%s: not a table of short lines of text", path);
+    text[last + 1 - text] = '\0';
+    *offset += last + 1 - text;
+    return HEED_OK;
+}
+
+/* `lines` counts those of the file before `text`, and then those up to its end. */
+static heed_status visit_rows(const table *top, const char *text, size_t *lines,
+                              table_visitor *visit, void *state, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    reading part = {*top};
+    TRY(parse(&scratch, text, &part, error));
+    for (size_t i = 0; i < part.sheet.row_count; i++) {
+        table_row row = part.sheet.rows[i];
+        row.line += *lines;
+        if (row.line > top->header->line)
+            TRY(visit(state, top, &row, error));
+    }
+    for (; (text = strchr(text, '\n')); text++)
+        ++*lines;
+    return HEED_OK;
+}
+
+heed_status table_scan(const char *path, const char *const *columns, table_visitor *visit,
+                       void *state, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    char *text = ARENA_NEW(&scratch, char, SCAN_BYTES + 1);
+    int descriptor;
+    off_t offset = 0;
+    table top;
+    TRY(arena_check(&scratch, error));
+    TRY(file_open(&scratch, path, O_RDONLY | O_NONBLOCK, &descriptor, error));
+    TRY(read_lines(descriptor, path, &offset, text, error));
+    TRY(find_table(&scratch, path, text, columns, &top, error));
+    TRY(require_header(&top, columns, error));
+    for (size_t lines = 0; *text;) {
+        TRY(visit_rows(&top, text, &lines, visit, state, error));
+        TRY(read_lines(descriptor, path, &offset, text, error));
+    }
+    return HEED_OK;
 }
 
 const char *table_text(const table *sheet, const table_row *row, const char *column) {

@@ -31,6 +31,14 @@ heed_status table_read_any(arena *owner, const char *path, const char *const *co
 heed_status table_read(arena *owner, const char *path, const char *const *columns, table *sheet,
                        heed_error *error);
 
+typedef heed_status table_visitor(void *state, const table *sheet, const table_row *row,
+                                  heed_error *error);
+
+/* Visits each row of a table that heed wrote, of any length, in bounded memory. No cell may hold a
+ * line break. The row lasts until the visitor returns. */
+heed_status table_scan(const char *path, const char *const *columns, table_visitor *visit,
+                       void *state, heed_error *error);
+
 /* Whether the header gives the column's name to the cells at this index. */
 bool table_column_is(const table *sheet, size_t cell, const char *column);
 

@@ -45,9 +45,17 @@ static byte_span content_of(arena *owner, const char *path) {
 
 static const char *const COLUMNS[] = {"set", "value", NULL};
 
+static heed_status check_scanned(void *state, const table *sheet, const table_row *row,
+                                 heed_error *error) {
+    (void)state, (void)error;
+    assert(row->count > 0 && row->line > sheet->header->line);
+    return HEED_OK;
+}
+
 /* Whatever is read can be written, and is then read the same. */
 static heed_status read_table(arena *owner, const char *path, heed_error *error) {
     table sheet, copy;
+    (void)table_scan(path, COLUMNS, check_scanned, NULL, error); /* it is for heed's own tables */
     TRY(table_read(owner, path, COLUMNS, &sheet, error));
     for (const table_row *row = sheet.rows; row < sheet.rows + sheet.row_count; row++) {
         double number;
