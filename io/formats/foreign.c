@@ -1,6 +1,7 @@
 #include "io/formats/foreign.h"
 
 #include "engine/core/numbers.h"
+#include "io/formats/lfs.h"
 
 #define SAVE_IMAGES "save its images as files"
 #define SAVE_BOTH SAVE_IMAGES " and its labels as CSV, with pandas or Hugging Face's datasets"
@@ -19,10 +20,13 @@ static const foreign_format FORMATS[] = {
     {".7z", "7z\xBC\xAF\x27\x1C", "a 7-Zip archive", UNPACK, true},
     {".rar", "Rar!\x1A\x07", "a RAR archive", UNPACK, true},
     {".tar.lz4", "\x04\x22\x4D\x18", "compressed with LZ4", UNPACK, true},
-    {NULL, "version https://git-lfs", "a Git LFS pointer", "fetch the file with git lfs pull"},
 };
 
 const foreign_format *foreign_by_content(byte_span start) {
+    static const foreign_format POINTER = {"", "", "a Git LFS pointer",
+                                           "fetch the file with 'git lfs pull'"};
+    if (is_lfs_pointer(start))
+        return &POINTER;
     for (const foreign_format *format = FORMATS; format < FORMATS + COUNT_OF(FORMATS); format++)
         if (format->magic && start.size >= strlen(format->magic) &&
             memcmp(start.data, format->magic, strlen(format->magic)) == 0)

@@ -4,6 +4,7 @@
 #include "io/fs/range.h"
 #include "io/fs/walk.h"
 
+#include <string.h>
 #include <unistd.h>
 
 heed_status inputs_expand(arena *owner, const char *given, buffer *paths, heed_error *error) {
