@@ -38,7 +38,7 @@ static heed_status describe_run(arena *owner, const char *path, json_t **facts, 
 
 static heed_status describe_weights(arena *owner, const char *path, const heed_runtime *runtime,
                                     json_t **facts, heed_error *error) {
-    static const char *const LAYOUTS[NAMING_COUNT] = {"timm", "torchvision", "keras"};
+    static const char *const LAYOUTS[NAMING_COUNT] = {"timm", "torchvision", "keras", "keras"};
     weights_file weights;
     checksum_text sum;
     TRY(weights_open(owner, path, runtime, &weights, error));

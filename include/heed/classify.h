@@ -9,7 +9,7 @@ HEED_BEGIN_C
 
 /* Zero gives each optional field its default. */
 typedef struct {
-    const char *const *images; /* (image_count): JPEG or PNG files */
+    const char *const *images; /* (image_count): image files */
     size_t image_count;
     const char *model; /* as for heed_extract */
     const char *gain;  /* an NPY file that fits the features at `place` */

@@ -17,6 +17,7 @@ enum { PARTS = 2, NAME_SIZE = 256 };
 struct keras_file {
     const char *path;
     hid_t file, layers;
+    bool legacy;
 };
 
 static void release_handle(const hid_t *handle) {
@@ -39,10 +40,15 @@ bool keras_fits(const char *path) {
            memcmp(file.data, SIGNATURE, strlen(SIGNATURE)) == 0;
 }
 
+/* Reading needs no lock, and many parallel file systems give none. */
 static void open_layers(keras_file *file) {
-    file->file = H5Fopen(file->path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    SCOPED_HANDLE access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_file_locking(access, false, true);
+    file->file = H5Fopen(file->path, H5F_ACC_RDONLY, access);
+    file->legacy = H5Lexists(file->file, "layers", H5P_DEFAULT) <= 0;
     const bool whole_model = H5Lexists(file->file, "model_weights", H5P_DEFAULT) > 0;
-    file->layers = H5Gopen2(file->file, whole_model ? "model_weights" : "/", H5P_DEFAULT);
+    const char *root = !file->legacy ? "layers" : whole_model ? "model_weights" : "/";
+    file->layers = H5Gopen2(file->file, root, H5P_DEFAULT);
 }
 
 heed_status keras_open(arena *owner, const char *path, keras_file **file, heed_error *error) {
@@ -55,6 +61,29 @@ heed_status keras_open(arena *owner, const char *path, keras_file **file, heed_e
     if ((*file)->layers < 0)
         return FAIL(error, HEED_BAD_INPUT, "%s: the HDF5 file is damaged or truncated", path);
     return HEED_OK;
+}
+
+bool keras_is_legacy(const keras_file *file) {
+    return file->legacy;
+}
+
+bool keras_has(const keras_file *file, const char *layer) {
+    htri_t exists;
+    QUIETLY(exists = H5Lexists(file->layers, layer, H5P_DEFAULT));
+    return exists > 0;
+}
+
+static herr_t count_dataset(hid_t group, const char *name, const H5L_info_t *link, void *count) {
+    (void)link;
+    SCOPED_HANDLE object = H5Oopen(group, name, H5P_DEFAULT);
+    *(size_t *)count += H5Iget_type(object) == H5I_DATASET;
+    return 0;
+}
+
+size_t keras_tensor_count(const keras_file *file) {
+    size_t count = 0;
+    QUIETLY(H5Lvisit(file->layers, H5_INDEX_NAME, H5_ITER_NATIVE, count_dataset, &count));
+    return count;
 }
 
 /* Older h5py wrote the names with a fixed length, and newer with a variable one. */
@@ -81,18 +110,18 @@ static bool read_names(hid_t group, char names[PARTS][NAME_SIZE]) {
 
 static heed_status read_tensor(arena *owner, const keras_file *file, const char *layer,
                                keras_part part, tensor *found, heed_error *error) {
-    char names[PARTS][NAME_SIZE];
+    char names[PARTS][NAME_SIZE] = {"vars/0", "vars/1"};
     SCOPED_HANDLE group = H5Gopen2(file->layers, layer, H5P_DEFAULT);
-    if (!read_names(group, names))
-        return FAIL(error, HEED_BAD_INPUT,
-                    "%s: has no layer %s with a kernel and a bias, in Keras's legacy layout",
+    if (group < 0 || (file->legacy && !read_names(group, names)))
+        return FAIL(error, HEED_BAD_INPUT, "%s: has no layer %s with a kernel and a bias",
                     file->path, layer);
     SCOPED_HANDLE dataset = H5Dopen2(group, names[part], H5P_DEFAULT);
     SCOPED_HANDLE space = H5Dget_space(dataset);
     hsize_t sizes[H5S_MAX_RANK];
     const int rank = H5Sget_simple_extent_dims(space, sizes, NULL);
     if (rank < 0 || rank > MAX_RANK)
-        return FAIL(error, HEED_BAD_INPUT, "%s: cannot read %s", file->path, names[part]);
+        return FAIL(error, HEED_BAD_INPUT, "%s: cannot read %s of %s", file->path, names[part],
+                    layer);
     *found = (tensor){.shape.rank = (size_t)rank};
     for (int axis = 0; axis < rank; axis++)
         found->shape.sizes[axis] = sizes[axis];
@@ -103,7 +132,8 @@ static heed_status read_tensor(arena *owner, const keras_file *file, const char 
     TRY(arena_check(owner, error));
     found->data = data;
     if (H5Dread(dataset, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, data) < 0)
-        return FAIL(error, HEED_BAD_INPUT, "%s: cannot read %s", file->path, names[part]);
+        return FAIL(error, HEED_BAD_INPUT, "%s: cannot read %s of %s", file->path, names[part],
+                    layer);
     return HEED_OK;
 }
 

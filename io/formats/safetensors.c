@@ -1,5 +1,7 @@
 #include "io/formats/safetensors.h"
 
+#include "io/formats/half.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,21 +45,28 @@ static bool parse_shape(const json_t *sizes, array_shape *shape) {
     return true;
 }
 
-heed_status safetensors_get(const safetensors_file *file, const char *name, tensor *found,
-                            heed_error *error) {
+typedef enum { FLOAT32, FLOAT16, BFLOAT16, TYPE_COUNT } element_type;
+
+/* The tensor points to its bytes, whatever their type. */
+static heed_status locate(const safetensors_file *file, const char *name, tensor *found,
+                          element_type *type, heed_error *error) {
+    static const char *const TYPE_NAMES[TYPE_COUNT] = {"F32", "F16", "BF16"};
     if (!safetensors_has(file, name))
         return FAIL(error, HEED_BAD_INPUT, "%s: has no tensor %s", file->path, name);
-    const char *type;
+    const char *type_name;
     json_t *sizes;
     json_int_t begin, end;
     TRY(document_unpack(json_object_get(file->header, name), file->path, error,
-                        "{s:s, s:o, s:[I, I]}", "dtype", &type, "shape", &sizes, "data_offsets",
-                        &begin, &end));
-    if (strcmp(type, "F32") != 0)
-        return FAIL(error, HEED_BAD_INPUT, "%s: %s is %s; save it as float32", file->path, name,
-                    type);
+                        "{s:s, s:o, s:[I, I]}", "dtype", &type_name, "shape", &sizes,
+                        "data_offsets", &begin, &end));
+    for (*type = 0; *type < TYPE_COUNT && strcmp(type_name, TYPE_NAMES[*type]) != 0;)
+        ++*type;
+    if (*type == TYPE_COUNT)
+        return FAIL(error, HEED_BAD_INPUT, "%s: %s is %s; save it as float32, float16 or bfloat16",
+                    file->path, name, type_name);
+    const size_t item_size = *type == FLOAT32 ? sizeof(float) : sizeof(uint16_t);
     if (begin < 0 || end < begin || !parse_shape(sizes, &found->shape) ||
-        shape_count(found->shape) != (size_t)(end - begin) / sizeof(float))
+        shape_count(found->shape) != (size_t)(end - begin) / item_size)
         return FAIL(error, HEED_BAD_INPUT, "%s: the header of %s is damaged", file->path, name);
     if ((size_t)end > file->payload.size)
         return FAIL(error, HEED_BAD_INPUT, "%s: truncated: %s ends past the file", file->path,
@@ -65,6 +74,34 @@ heed_status safetensors_get(const safetensors_file *file, const char *name, tens
 
     found->data = (const unaligned_float *)(file->payload.data + begin);
     return HEED_OK;
+}
+
+heed_status safetensors_get(const safetensors_file *file, const char *name, tensor *found,
+                            heed_error *error) {
+    element_type type;
+    TRY(locate(file, name, found, &type, error));
+    if (type != FLOAT32)
+        return FAIL(error, HEED_BAD_INPUT, "%s: %s has 16 bits; save it as float32", file->path,
+                    name);
+    return HEED_OK;
+}
+
+heed_status safetensors_read(arena *owner, const safetensors_file *file, const char *name,
+                             tensor *found, heed_error *error) {
+    element_type type;
+    TRY(locate(file, name, found, &type, error));
+    if (type == FLOAT32)
+        return HEED_OK;
+    const uint8_t *stored = (const uint8_t *)found->data;
+    const size_t count = shape_count(found->shape);
+    float *wide = owner ? ARENA_NEW(owner, float, count) : NULL;
+    for (size_t i = 0; wide && i < count; i++) {
+        uint16_t half;
+        memcpy(&half, stored + i * sizeof half, sizeof half);
+        wide[i] = type == FLOAT16 ? half_to_float(half) : bfloat_to_float(half);
+    }
+    found->data = wide;
+    return owner ? arena_check(owner, error) : HEED_OK;
 }
 
 const char *safetensors_metadata(const safetensors_file *file, const char *key) {

@@ -24,9 +24,14 @@ heed_status safetensors_open(arena *owner, const char *path, safetensors_file *f
 
 bool safetensors_has(const safetensors_file *file, const char *name);
 
-/* The tensor points into the file. */
+/* For float32 only. The tensor points into the file. */
 heed_status safetensors_get(const safetensors_file *file, const char *name, tensor *found,
                             heed_error *error);
+
+/* The same, but float16 and bfloat16 are taken too, and widened into `owner`. If that is NULL, they
+ * get only their shape. */
+heed_status safetensors_read(arena *owner, const safetensors_file *file, const char *name,
+                             tensor *found, heed_error *error);
 
 /* One of the file's texts of metadata, or NULL. */
 const char *safetensors_metadata(const safetensors_file *file, const char *key);

@@ -8,7 +8,7 @@
 enum { MAX_IMAGES = 12 };
 
 bool glance_suits(const weights_file *weights, size_t images) {
-    return weights->naming != KERAS && images <= MAX_IMAGES;
+    return !weights->keras && images <= MAX_IMAGES;
 }
 
 typedef struct {
@@ -108,8 +108,9 @@ static heed_status run_dense(glance_state *state, size_t index, heed_error *erro
     const network_table *table = &state->weights->table;
     const float *in = state->maps[STAGE_IN];
     float *out = state->maps[STAGE_OUT];
+    SCOPED_ARENA(scratch);
     filter_bank filters;
-    TRY(weights_view(NULL, state->weights, index, &filters, error));
+    TRY(weights_view(&scratch, state->weights, index, &filters, error));
     const size_t inputs = filters.output_stride, outputs = table->layers[index].shape.outputs;
     const float least = index + 1 < table->layer_count ? 0 : -INFINITY;
     bool finite = true;
@@ -123,7 +124,7 @@ static heed_status run_dense(glance_state *state, size_t index, heed_error *erro
             out[image * outputs + unit] = sum < least ? least : sum;
         }
     move_on(state);
-    return finite ? HEED_OK : weights_read(NULL, state->weights, index, 1, &filters, error);
+    return finite ? HEED_OK : weights_read(&scratch, state->weights, index, 1, &filters, error);
 }
 
 heed_status glance(const weights_file *weights, const input_pixels *pixels, size_t images,

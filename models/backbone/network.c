@@ -22,7 +22,7 @@ const network_design NETWORKS[] = {
      &VGG,
      {2, 2, 4, 4, 4},
      false,
-     {"features.34", "features.34", "block5_conv4"}},
+     {"features.34", "features.34", "block5_conv4", "conv2d_15"}},
     {"vgg16", "VGG16", &VGG, {2, 2, 3, 3, 3}},
 };
 const size_t NETWORK_COUNT = COUNT_OF(NETWORKS);
@@ -67,6 +67,8 @@ static feature_map add_vgg_stage(network_table *table, size_t stage, feature_map
         set_name(layer->names[TIMM], "features.%zu", module);
         set_name(layer->names[TORCHVISION], "features.%zu", module);
         set_name(layer->names[KERAS], "block%zu_conv%zu", stage + 1, i + 1);
+        const size_t number = table->layer_count - 1;
+        set_name(layer->names[KERAS_3], number ? "conv2d_%zu" : "conv2d", number);
         layer->paired = map.channels == RGB;
         if (i + 1 == count) {
             layer->out = STAGE_OUT;
@@ -81,9 +83,10 @@ static void add_vgg_classifier(network_table *table, feature_map map) {
     static const struct {
         size_t outputs;
         char names[NAMING_COUNT][LAYER_NAME_SIZE];
-    } DENSE[MAX_DENSE_LAYERS] = {{4096, {"pre_logits.fc1", "classifier.0", "fc1"}},
-                                 {4096, {"pre_logits.fc2", "classifier.3", "fc2"}},
-                                 {HEED_CLASS_COUNT, {"head.fc", "classifier.6", "predictions"}}};
+    } DENSE[MAX_DENSE_LAYERS] = {
+        {4096, {"pre_logits.fc1", "classifier.0", "fc1", "dense"}},
+        {4096, {"pre_logits.fc2", "classifier.3", "fc2", "dense_1"}},
+        {HEED_CLASS_COUNT, {"head.fc", "classifier.6", "predictions", "dense_2"}}};
     for (size_t i = 0; i < MAX_DENSE_LAYERS; i++) {
         memcpy(add_layer(table, map, map.side, 1, DENSE[i].outputs)->names, DENSE[i].names,
                sizeof DENSE[i].names);

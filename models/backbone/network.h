@@ -11,7 +11,7 @@
 
 enum { STAGE_COUNT = 5, MAX_LAYERS = 54, MAX_DENSE_LAYERS = 3, LAYER_NAME_SIZE = 32 };
 
-typedef enum { TIMM, TORCHVISION, KERAS, NAMING_COUNT } weight_naming;
+typedef enum { TIMM, TORCHVISION, KERAS, KERAS_3, NAMING_COUNT } weight_naming;
 
 /* The buffers that a stage's layers read and write. In a backward pass, each holds the slopes of
  * what it held before. */
@@ -45,6 +45,8 @@ typedef struct {
     bool bottlenecks;
     const char *telltale[NAMING_COUNT]; /* a layer that the networks listed after it lack */
 } network_design;
+
+#define NETWORKS_RUN "heed runs only the plain VGG16, VGG19, ResNet-18 and ResNet-50"
 
 extern const network_design NETWORKS[];
 extern const size_t NETWORK_COUNT;

@@ -17,8 +17,8 @@ input_rule torch_input(crop_rule crop);
 
 input_rule keras_input(crop_rule crop);
 
-/* Follows the config.json that timm saves beside weights, if the file at `weights` has one. */
-heed_status input_follow_config(const char *weights, input_rule *input, heed_error *error);
+/* Sets the variant, if the rule is not the network's usual one. */
+void input_note_variant(input_rule *input, const input_rule *usual);
 
 /* What a cache records: the mode's name, and any variant. */
 typedef struct {

@@ -1,7 +1,9 @@
-/* Finding a model's file, and telling which network it holds. */
+/* Finding a model's file, and opening it. */
 #include "models/backbone/weights.h"
 
 #include "io/fs/checksum.h"
+#include "models/backbone/config.h"
+#include "models/backbone/identify.h"
 
 #include <heed/fetch.h>
 
@@ -41,39 +43,20 @@ static heed_status locate(arena *owner, const char *model, const heed_runtime *r
     return arena_check(owner, error);
 }
 
-static bool has_layer(const weights_file *weights, const char *name) {
-    if (!weights->keras)
-        return safetensors_has(&weights->safetensors, path_format("%s.weight", name).text);
-    tensor kernel;
-    heed_error ignored;
-    return keras_get(NULL, weights->keras, name, KERAS_KERNEL, &kernel, &ignored) == HEED_OK;
-}
-
-/* A file with no telltale layer is taken for the last network. */
-static const network_design *recognise(const weights_file *weights) {
-    const network_design *design = NETWORKS;
-    for (; design + 1 < NETWORKS + NETWORK_COUNT; design++)
-        if (design->telltale[weights->naming] &&
-            has_layer(weights, design->telltale[weights->naming]))
-            break;
-    return design;
-}
-
 static heed_status open_file(arena *owner, weights_file *weights, heed_error *error) {
-    if (keras_fits(weights->path)) {
-        weights->naming = KERAS;
-        TRY(keras_open(owner, weights->path, &weights->keras, error));
-    } else {
-        TRY(safetensors_open(owner, weights->path, &weights->safetensors, error));
-        weights->naming = has_layer(weights, "classifier.0") ? TORCHVISION : TIMM;
-    }
-    const network_design *design = recognise(weights);
-    network_lay_out(design, &weights->table);
-    TRY(weights_check_layers(weights, error));
+    SCOPED_ARENA(scratch);
+    model_config config = {0};
+    TRY(identify_format(owner, weights, error));
+    if (!weights_are_named(weights->model))
+        TRY(config_read(&scratch, weights->path, &config, error));
+    TRY(identify_network(weights, error));
+    const network_design *design = weights->table.design;
+    if (config.design && config.design != design)
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: holds %s, but %s is for %s; give each model a folder of its own",
+                    weights->path, design->title, config.path.text, config.design->title);
     weights->input = (weights->keras ? keras_input : torch_input)(design->family->crop);
-    /* All of timm's VGGs take the same input, but its ResNets differ. */
-    const bool may_differ = design->family->residual && !weights_are_named(weights->model);
-    return may_differ ? input_follow_config(weights->path, &weights->input, error) : HEED_OK;
+    return config_follow(&config, &weights->input, error);
 }
 
 heed_status weights_open_at(arena *owner, const char *model, const char *place,

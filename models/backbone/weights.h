@@ -42,8 +42,8 @@ heed_status weights_open_for(arena *owner, const feature_cache *cache, const cha
 heed_status weights_find_place(const char *model, const char *place, network_place *found,
                                heed_error *error);
 
-/* Gives a layer's parameters, with any batch normalisation folded in. Only those, and Keras's, are
- * copied, into `owner`. */
+/* Gives a layer's parameters, with any batch normalisation folded in. Only those, Keras's and
+ * 16-bit ones are copied, into `owner`. */
 heed_status weights_view(arena *owner, const weights_file *weights, size_t layer,
                          filter_bank *filters, heed_error *error);
 
@@ -51,7 +51,7 @@ heed_status weights_view(arena *owner, const weights_file *weights, size_t layer
 heed_status weights_read(arena *owner, const weights_file *weights, size_t layer, int threads,
                          filter_bank *filters, heed_error *error);
 
-/* Checks that the file has each layer of its table, in its shape. */
+/* Checks that the file has each layer of its table, in its shape, and no other. */
 heed_status weights_check_layers(const weights_file *weights, heed_error *error);
 
 #endif

@@ -25,13 +25,13 @@ static file_path part_name(const weights_file *weights, const layer_spec *spec, 
 static heed_status get_parts(arena *storage, const weights_file *weights, const layer_spec *spec,
                              tensor parts[PART_COUNT], heed_error *error) {
     if (weights->keras) {
-        const char *name = spec->names[KERAS];
+        const char *name = spec->names[weights->naming];
         TRY(keras_get(storage, weights->keras, name, KERAS_KERNEL, &parts[KERNEL], error));
         return keras_get(storage, weights->keras, name, KERAS_BIAS, &parts[SHIFT], error);
     }
     for (size_t part = 0; part < part_count(spec); part++)
-        TRY(safetensors_get(&weights->safetensors, part_name(weights, spec, part).text,
-                            &parts[part], error));
+        TRY(safetensors_read(storage, &weights->safetensors, part_name(weights, spec, part).text,
+                             &parts[part], error));
     return HEED_OK;
 }
 
@@ -65,19 +65,23 @@ static bool is_within(const char *tensor_name, const char *module) {
 
 /* ResNet-34 holds every tensor of ResNet-18, and ResNet-101 of ResNet-50. */
 static heed_status check_nothing_else(const weights_file *weights, heed_error *error) {
+    const network_table *table = &weights->table;
+    if (weights->keras && keras_tensor_count(weights->keras) != 2 * table->layer_count)
+        return FAIL(error, HEED_BAD_INPUT, "%s: has more tensors than %s; " NETWORKS_RUN,
+                    weights->path, table->design->title);
     const char *name;
     json_t *description;
     json_object_foreach (weights->safetensors.header, name, description) {
         bool known = json_object_get(description, "data_offsets") == NULL; /* the metadata */
-        for (size_t layer = 0; layer < weights->table.layer_count; layer++) {
-            const layer_spec *spec = &weights->table.layers[layer];
-            known = known || is_within(name, spec->names[TIMM]) || is_within(name, spec->norm);
+        for (size_t layer = 0; layer < table->layer_count; layer++) {
+            const layer_spec *spec = &table->layers[layer];
+            known = known || is_within(name, spec->names[weights->naming]) ||
+                    is_within(name, spec->norm);
         }
         if (!known)
             return FAIL(error, HEED_BAD_INPUT,
-                        "%s: has a tensor %s, so it is not %s; heed runs only the plain ResNets 18 "
-                        "and 50",
-                        weights->path, name, weights->table.design->title);
+                        "%s: has a tensor %s, so it is not %s; " NETWORKS_RUN, weights->path, name,
+                        table->design->title);
     }
     return HEED_OK;
 }
@@ -88,7 +92,7 @@ heed_status weights_check_layers(const weights_file *weights, heed_error *error)
         if (check_layer(weights, &weights->table.layers[layer], error) != HEED_OK)
             return FAIL(error, HEED_BAD_INPUT, "%s, so it is not a whole %s", error->message,
                         design->title);
-    return design->family->residual ? check_nothing_else(weights, error) : HEED_OK;
+    return check_nothing_else(weights, error);
 }
 
 /* Values */

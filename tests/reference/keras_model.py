@@ -1,4 +1,4 @@
-"""One seeded VGG16 in Keras's legacy HDF5 layout and as safetensors, and Keras's own output."""
+"""One seeded VGG16 in both of Keras's HDF5 layouts and as safetensors, and Keras's own output."""
 
 import os
 
@@ -49,6 +49,18 @@ def write_old_style_file() -> None:
         group["fc1_b_1:0"] = np.full(3, 7, dtype=np.float32)
 
 
+def write_longer_file() -> None:
+    """VGG16's layers and one more. A dataset that is never written takes no room."""
+    with (
+        h5py.File(answer("keras/seeded.weights.h5")) as whole,
+        h5py.File(answer("keras/longer.weights.h5"), "w") as file,
+    ):
+        for name, layer in whole["layers"].items():
+            for part, values in layer["vars"].items():
+                file.create_dataset(f"layers/{name}/vars/{part}", values.shape, values.dtype)
+        file["layers/p_re_lu/vars/0"] = np.ones(4096, dtype=np.float32)
+
+
 def main() -> None:
     torch.manual_seed(0)
     model = keras.applications.VGG16(weights=None)
@@ -60,6 +72,12 @@ def main() -> None:
         layer.set_weights([kernel, bias])
         state[f"{name}.weight"], state[f"{name}.bias"] = to_torch(kernel), bias
     save_file(state, answer("keras/seeded.safetensors"))
+    first = model.layers[1].kernel.value.detach().permute(3, 2, 0, 1).contiguous()
+    state["features.0.weight"] = first
+    wrapped = {key.replace("features", "features.module"): value for key, value in state.items()}
+    save_file(wrapped, answer("keras/caffe.safetensors"))
+    model.save_weights(answer("keras/seeded.weights.h5"))
+    write_longer_file()
     with h5py.File(answer("keras/seeded.h5"), "w") as file:
         save_weights_to_hdf5_group(file, model)
     write_old_style_file()

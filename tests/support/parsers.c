@@ -13,7 +13,7 @@
 #include "io/image/resize.h"
 #include "io/labels/classes.h"
 #include "io/labels/devkit.h"
-#include "models/backbone/pixels.h"
+#include "models/backbone/config.h"
 #include "models/dbm/model/store.h"
 #include "models/gain/eval/results.h"
 #include "models/gain/sets/task_sets.h"
@@ -186,7 +186,7 @@ static heed_status read_safetensors(arena *owner, const char *path, heed_error *
         tensor found;
         if (strcmp(json_object_iter_key(at), "__metadata__") == 0)
             continue;
-        TRY(safetensors_get(&file, json_object_iter_key(at), &found, error));
+        TRY(safetensors_read(owner, &file, json_object_iter_key(at), &found, error));
         touch_array(&(npy_array){(const uint8_t *)found.data, 'f', sizeof(float), found.shape});
     }
     return HEED_OK;
@@ -265,7 +265,9 @@ static heed_status read_model_config(arena *owner, const char *path, heed_error 
     input_rule input = torch_input((crop_rule){INPUT_SIDE});
     TRY(make_folders(path_format("%s-model", path).text, error));
     put(path_format("%s-model/config.json", path).text, text.data, text.size);
-    TRY(input_follow_config(path_format("%s-model/weights", path).text, &input, error));
+    model_config config;
+    TRY(config_read(owner, path_format("%s-model/weights", path).text, &config, error));
+    TRY(config_follow(&config, &input, error));
     assert(input.crop.short_side >= INPUT_SIDE && input.crop.short_side <= 4 * INPUT_SIDE);
     return HEED_OK;
 }
