@@ -290,7 +290,15 @@ const char *table_text(const table *sheet, const table_row *row, const char *col
 }
 
 bool table_is_missing(const char *cell) {
-    return !*cell || !strcmp(cell, "NA") || !strcmp(cell, "N/A") || !strcmp(cell, "#N/A");
+    return !*cell || !strcmp(cell, "NA") || !strcasecmp(cell, "N/A") || !strcmp(cell, "#N/A");
+}
+
+/* "1,200" among commas, and "1.200" among semicolons, where the other mark is the decimal one. */
+static bool may_group_thousands(const table *sheet, const char *text) {
+    const size_t lead = strspn(text, "0123456789");
+    const char mark = sheet->separator == ';' ? '.' : ',';
+    return lead >= 1 && lead <= 3 && *text != '0' && text[lead] == mark &&
+           strspn(text + lead + 1, "0123456789") == 3 && !text[lead + 4];
 }
 
 heed_status table_number(const table *sheet, const table_row *row, const char *column,
@@ -299,6 +307,13 @@ heed_status table_number(const table *sheet, const table_row *row, const char *c
     *number = NAN;
     if (table_is_missing(text))
         return HEED_OK;
+    if (may_group_thousands(sheet, text)) {
+        error_write(error,
+                    "%s is '%s', which may count thousands or thousandths; drop the mark for the "
+                    "one, or add a 0 for the other",
+                    column, text);
+        return table_blame(sheet, row, error);
+    }
     char digits[64], *end;
     const bool fits = snprintf(digits, sizeof digits, "%s", text) < (int)sizeof digits;
     char *comma = strchr(digits, ',');

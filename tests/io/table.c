@@ -50,9 +50,15 @@ Test(table, faults_name_the_file_and_the_cause) {
         ASSERT_FAILS(read_table(cases[i][0], &sheet), HEED_BAD_INPUT, cases[i][1]);
         ASSERT_CONTAINS(test_error.message, "table.csv");
     }
-    ASSERT_OK(read_table("set,base_in\na,nan\n", &sheet));
-    ASSERT_FAILS(table_number(&sheet, sheet.rows, "base_in", &(double){0}, &test_error),
-                 HEED_BAD_INPUT, "line 2: base_in is 'nan'");
+    const char *numbers[][2] = {
+        {"set,base_in\na,nan\n", "line 2: base_in is 'nan'"},
+        {"set,base_in\na,\"1,200\"\n", "'1,200', which may count thousands"},
+        {"set;base_in\na;1.200\n", "'1.200', which may count thousands"}};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        ASSERT_OK(read_table(numbers[i][0], &sheet));
+        ASSERT_FAILS(table_number(&sheet, sheet.rows, "base_in", &(double){0}, &test_error),
+                     HEED_BAD_INPUT, numbers[i][1]);
+    }
 }
 
 Test(table, text_survives_writing_and_no_cell_starts_as_a_formula) {
