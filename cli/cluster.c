@@ -2,15 +2,16 @@
 
 #include "cli/display.h"
 #include "engine/core/buffer.h"
-#include "engine/sched/jobs.h"
+#include "engine/core/numbers.h"
+#include "engine/mpi/launcher.h"
+#include "engine/sched/topology.h"
 #include "io/fs/file.h"
 
 #include <heed/ranks.h>
 
+#include <omp.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* A process runs one command. */
 static heed_runtime joined;
@@ -28,22 +29,32 @@ static bool is_stop_requested(void *unused) {
 
 /* Open MPI binds each rank to one core or socket unless told otherwise, which is easy to miss. */
 static void point_out_binding(void) {
-    const char *ranks = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-    const long cores = sysconf(_SC_NPROCESSORS_ONLN);
-    const long usable = ranks ? strtol(ranks, NULL, 10) * omp_get_num_procs() : cores;
-    if (getenv("OMPI_MCA_orte_bound_at_launch") && 2 * usable < cores)
-        display_notice(path_format("mpirun has bound this host's ranks to %ld of its %ld cores; "
+    const size_t ranks = launcher_number("OMPI_COMM_WORLD_LOCAL_SIZE");
+    if (ranks == 0 || launcher_number("OMPI_COMM_WORLD_RANK") > 0)
+        return;
+    const size_t allotted = launcher_number("SLURM_CPUS_ON_NODE");
+    const size_t cores = min_size(topology_permitted_cores(), allotted ? allotted : SIZE_MAX);
+    const size_t usable = ranks * (size_t)omp_get_num_procs(); /* which counts the affinity mask */
+    if (2 * usable <= cores)
+        display_notice(path_format("this host's ranks are bound to %zu of its %zu cores; "
                                    "'mpirun --bind-to none' uses all",
                                    usable, cores)
                            .text,
                        NULL);
 }
 
-heed_status cluster_join(int argc, char **argv, heed_runtime *runtime, size_t *rank,
-                         heed_error *error) {
+heed_status cluster_join(int argc, char **argv, bool shares_work, heed_runtime *runtime,
+                         size_t *rank, heed_error *error) {
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = request_stop, .sa_flags = SA_RESTART},
               NULL);
     runtime->should_cancel = is_stop_requested;
+    point_out_binding();
+    *rank = 0;
+    if (!shares_work) {
+        if (launched_with_others()) /* one task does the work, and the rest then find it done */
+            file_wait_for_locks();
+        return HEED_OK;
+    }
 
     SCOPED_BUFFER(line);
     for (int i = 0; i < argc; i++) {
@@ -52,8 +63,6 @@ heed_status cluster_join(int argc, char **argv, heed_runtime *runtime, size_t *r
     }
     const heed_status status = heed_ranks_join(line.data, runtime, rank, error);
     joined = *runtime;
-    if (status == HEED_OK && *rank == 0)
-        point_out_binding();
     return status;
 }
 

@@ -4,10 +4,11 @@
 
 #include <heed/runtime.h>
 
-/* Joins the other ranks, if mpirun started this process, and lets SIGUSR1 cancel the work. Every
- * rank must have the same arguments. */
-heed_status cluster_join(int argc, char **argv, heed_runtime *runtime, size_t *rank,
-                         heed_error *error);
+/* Lets SIGUSR1 cancel the work. If the command shares work, and a launcher has started several
+ * ranks, joins them; all must then have the same arguments. Otherwise MPI is left alone, since a
+ * task can start it only once, and a script may have more commands to run. */
+heed_status cluster_join(int argc, char **argv, bool shares_work, heed_runtime *runtime,
+                         size_t *rank, heed_error *error);
 
 void cluster_leave(void);
 

@@ -3,6 +3,7 @@
 #include "cli/cluster.h"
 #include "cli/display.h"
 #include "cli/timeline.h"
+#include "engine/core/arguments.h"
 #include "engine/core/numbers.h"
 #include "engine/core/spelling.h"
 #include "io/fs/file.h"
@@ -13,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_OPTIONS = 40, FIRST_KEY = 256, MAX_THREADS = 4096 };
+enum { MAX_OPTIONS = 40, FIRST_KEY = 256 };
 
 typedef struct {
     const char *operand_names;
@@ -115,11 +116,15 @@ int command_finish(heed_status status, heed_error *error) {
                                          : EXIT_FAILURE;
 }
 
-/* Only the first rank returns. The others assist it, each with a timeline of its own. */
+/* Of the command that command_dispatch has chosen. */
+static bool shares_work;
+
+/* Of ranks that share work, only the first returns. The others assist it, each with a timeline of
+ * its own. */
 static void start(int argc, char **argv, const char *trace, heed_runtime *runtime) {
     heed_error error;
     size_t rank = 0;
-    heed_status status = cluster_join(argc, argv, runtime, &rank, &error);
+    heed_status status = cluster_join(argc, argv, shares_work, runtime, &rank, &error);
     if (status == HEED_OK && trace)
         status = timeline_start(rank > 0 ? path_format("%s.%zu", trace, rank).text : trace, runtime,
                                 &error);
@@ -219,5 +224,6 @@ heed_status command_dispatch(int argc, char **argv, const char *help, const comm
     char name[64];
     snprintf(name, sizeof name, "%s %s", argv[0], dispatch.chosen->name);
     argv[dispatch.position] = name;
+    shares_work = dispatch.chosen->shares_work;
     return dispatch.chosen->run(argc - dispatch.position, argv + dispatch.position, error);
 }

@@ -14,6 +14,7 @@ typedef heed_status command_function(int argc, char **argv, heed_error *error);
 typedef struct {
     const char *name, *summary;
     command_function *run;
+    bool shares_work; /* among the ranks of an MPI job */
 } command;
 
 typedef struct {
@@ -29,7 +30,8 @@ typedef struct {
 } invocation;
 
 /* Fills the options' targets, and adds --threads, --kernels, --trace and --quiet. Exits after
- * --help, or on bad usage; and under mpirun, in every rank but the first, after assisting that. */
+ * --help, or on bad usage; and if ranks share the command, in all but the first, after assisting
+ * it. */
 invocation command_parse(int argc, char **argv, command_syntax syntax);
 
 /* Only fills the targets, for a command whose defaults depend on its options. command_parse starts

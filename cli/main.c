@@ -5,12 +5,14 @@
 #include <stdlib.h>
 
 static const command COMMANDS[] = {
-    {"demo", "Run both studies in small, on built-in data", demo_command},
-    {"run", "Run the whole gain study from a settings file", run_command},
-    {"extract", "Pass images through a network, into a cache", extract_command},
-    {"design", "Find task sets that vary one property each", design_command},
-    {"train", "Train a gain for each task set", train_command},
-    {"evaluate", "Score a run's gains, in set and out of set", evaluate_command},
+    {"demo", "Run both studies in small, on built-in data", demo_command, .shares_work = true},
+    {"run", "Run the whole gain study from a settings file", run_command, .shares_work = true},
+    {"extract", "Pass images through a network, into a cache", extract_command,
+     .shares_work = true},
+    {"design", "Find task sets that vary one property each", design_command, .shares_work = true},
+    {"train", "Train a gain for each task set", train_command, .shares_work = true},
+    {"evaluate", "Score a run's gains, in set and out of set", evaluate_command,
+     .shares_work = true},
     {"report", "Make the statistics, the figure and a page", report_command},
     {"classify", "Give the top five classes of images", classify_command},
     {"info", "Say what a cache, model or run holds", info_command},

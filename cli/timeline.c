@@ -43,7 +43,9 @@ static void record_span(const heed_span *span, void *unused) {
 }
 
 heed_status timeline_start(const char *path, heed_runtime *runtime, heed_error *error) {
-    TRY(output_open(&timeline.memory, path, &timeline.output, error));
+    output_file *output;
+    TRY(output_open(&timeline.memory, path, &output, error));
+    timeline.output = output;
     fputs("{\"traceEvents\":[\n"
           "{\"name\":\"process_name\",\"ph\":\"M\",\"pid\":1,\"args\":{\"name\":\"heed\"}}",
           timeline.output->stream);

@@ -1,4 +1,4 @@
-/* The stages that ranks share. The lead summons one, and each other rank calls its function, which
+/* The stages that ranks share. The lead begins one, and each other rank calls its function, which
  * takes its inputs from the lead (engine/mpi/ranks.h). */
 #ifndef HEED_MODELS_ASSIST_H
 #define HEED_MODELS_ASSIST_H

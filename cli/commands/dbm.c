@@ -97,7 +97,8 @@ static heed_status filters_command(int argc, char **argv, heed_error *error) {
 
 heed_status dbm_command(int argc, char **argv, heed_error *error) {
     static const command COMMANDS[] = {
-        {"study", "Run the paper's experiments, and write a report", study_command},
+        {"study", "Run the paper's experiments, and write a report", study_command,
+         .shares_work = true},
         {"data", "Write a data set as NPY", data_command},
         {"train", "Train a model, layer by layer and jointly", dbm_train_command},
         {"evaluate", "Score a model over the cycles", dbm_evaluate_command},

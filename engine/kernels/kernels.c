@@ -3,6 +3,8 @@
  * global state unused, and lets one process run several instruction sets. */
 #include "engine/kernels/kernels.h"
 
+#include "engine/core/arguments.h"
+
 #include <blis.h>
 
 #ifndef BLIS_VA_END /* before 1.0, which has no macro for its version */
@@ -65,6 +67,7 @@ static void release_context(void *context) {
 }
 
 heed_status kernels_open(arena *owner, heed_isa isa, kernel_set *kernels, heed_error *error) {
+    TRY(enum_check("heed_isa", isa, HEED_ISA_AVX512, error));
     const heed_isa best = best_isa();
     if (isa > best)
         return FAIL(error, HEED_BAD_ARGUMENT, "this CPU runs no kernels above %s",

@@ -1,6 +1,8 @@
 #include "engine/mpi/ranks.h"
 
+#include "engine/core/arguments.h"
 #include "engine/core/numbers.h"
+#include "engine/mpi/launcher.h"
 #include "engine/sched/jobs.h"
 
 #include <stdlib.h>
@@ -25,6 +27,28 @@ shared_stage ranks_summon(const heed_runtime *runtime, shared_stage stage) {
     if (runtime->ranks)
         runtime->ranks->in_stage = stage != NO_MORE_STAGES;
     return stage;
+}
+
+heed_status ranks_check(const heed_runtime *runtime, heed_error *error) {
+    if (runtime->ranks && transport_failed_rank() != ANY_RANK)
+        return FAIL(error, HEED_SYSTEM, "rank %d has failed", transport_failed_rank());
+    return HEED_OK;
+}
+
+heed_status ranks_await_stage(const heed_runtime *runtime, shared_stage *stage, heed_error *error) {
+    heed_ranks *ranks = runtime->ranks;
+    if (!ranks || ranks->finished)
+        return HEED_OK;
+    if (ranks->in_stage)
+        return FAIL(error, HEED_BAD_ARGUMENT,
+                    "the ranks are out of step after an earlier failure; start the job again");
+    *stage = ranks_summon(runtime, *stage);
+    ranks->finished = *stage == NO_MORE_STAGES;
+    return ranks_check(runtime, error);
+}
+
+heed_status ranks_begin_stage(const heed_runtime *runtime, shared_stage stage, heed_error *error) {
+    return ranks_await_stage(runtime, &stage, error);
 }
 
 void ranks_dismiss(const heed_runtime *runtime) {
@@ -71,22 +95,23 @@ static void send_bytes(const void *data, size_t size) {
                        min_size(LARGEST_MESSAGE, size - start));
 }
 
-static heed_status append_bytes_of(size_t rank, buffer *items, heed_error *error) {
-    size_t size;
+static heed_status append_bytes_of(const heed_runtime *runtime, size_t rank, buffer *items,
+                                   heed_error *error) {
+    size_t size = 0;
     transport_receive((int)rank, TAG_RESULT, &size, sizeof size, NULL);
     TRY(buffer_reserve(items, size, error));
     for (size_t step; size > 0; size -= step, items->size += step) {
         step = min_size(LARGEST_MESSAGE, size);
         transport_receive((int)rank, TAG_RESULT, buffer_end(items), step, NULL);
     }
-    return HEED_OK;
+    return ranks_check(runtime, error);
 }
 
 heed_status ranks_collect(const heed_runtime *runtime, buffer *items, heed_error *error) {
     if (!rank_leads(runtime))
         send_bytes(items->data, items->size);
     for (size_t rank = 1; rank_leads(runtime) && rank < rank_count(runtime); rank++)
-        TRY(append_bytes_of(rank, items, error));
+        TRY(append_bytes_of(runtime, rank, items, error));
     return HEED_OK;
 }
 
@@ -96,7 +121,7 @@ heed_status ranks_sum(const heed_runtime *runtime, uint32_t *counts, size_t leng
         send_bytes(counts, length * sizeof *counts);
     for (size_t rank = 1; rank_leads(runtime) && rank < rank_count(runtime); rank++) {
         SCOPED_BUFFER(theirs);
-        TRY(append_bytes_of(rank, &theirs, error));
+        TRY(append_bytes_of(runtime, rank, &theirs, error));
         for (size_t i = 0; i < length; i++)
             counts[i] += ((const uint32_t *)theirs.data)[i];
     }
@@ -142,7 +167,8 @@ static heed_status find_smallest_team(const heed_runtime *runtime, heed_error *e
 heed_status heed_ranks_join(const char *purpose, heed_runtime *runtime, size_t *rank,
                             heed_error *error) {
     *rank = 0;
-    if (!getenv("PMIX_RANK")) /* which mpirun sets, and so does srun --mpi=pmix */
+    TRY(runtime_check(runtime, error));
+    if (!launched_with_others())
         return HEED_OK;
     rank_position position;
     TRY(transport_start(&position, error));
@@ -158,12 +184,15 @@ heed_status heed_ranks_join(const char *purpose, heed_runtime *runtime, size_t *
     return HEED_OK;
 }
 
+/* MPI_Finalize would wait for ranks that are out of step, so then it is left to the launcher. */
 void heed_ranks_leave(heed_runtime *runtime) {
-    if (runtime->ranks && !runtime->ranks->in_stage) {
-        if (rank_leads(runtime))
-            ranks_summon(runtime, NO_MORE_STAGES);
+    heed_error ignored;
+    if (!runtime->ranks)
+        return;
+    if (ranks_begin_stage(runtime, NO_MORE_STAGES, &ignored) == HEED_OK && runtime->ranks->finished)
         transport_stop();
-    }
+    else if (!rank_leads(runtime))
+        transport_send(LEAD_RANK, TAG_FAILURE, NULL, 0);
     free(runtime->ranks);
     runtime->ranks = NULL;
 }

@@ -1,8 +1,8 @@
 /* How the lead rank takes the others through a shared stage.
  *
- * It summons them, and then all run the same code: pass the stage's inputs from the lead, share out
- * the work (engine/mpi/sharing.h), collect the results, and dismiss. In a process that is alone,
- * every call here does nothing, so that code is written once. */
+ * It begins the stage, and then all run the same code: pass the stage's inputs from the lead, share
+ * out the work (engine/mpi/sharing.h), collect the results, and dismiss. In a process that is
+ * alone, every call here does nothing, so that code is written once. */
 #ifndef HEED_ENGINE_MPI_RANKS_H
 #define HEED_ENGINE_MPI_RANKS_H
 
@@ -16,7 +16,7 @@
 struct heed_ranks {
     rank_position position;
     size_t smallest_team;
-    bool in_stage;
+    bool in_stage, finished;
 };
 
 /* What the lead can ask for. models/assist.c has the function for each. */
@@ -34,11 +34,19 @@ static inline bool rank_leads(const heed_runtime *runtime) {
     return rank_of(runtime) == 0;
 }
 
-/* The lead names a stage, and the others wait for that and return it. */
+/* The lead names a stage, which the others await. Both fail, without waiting, if the ranks are out
+ * of step. */
+heed_status ranks_begin_stage(const heed_runtime *runtime, shared_stage stage, heed_error *error);
+
+heed_status ranks_await_stage(const heed_runtime *runtime, shared_stage *stage, heed_error *error);
+
 shared_stage ranks_summon(const heed_runtime *runtime, shared_stage stage);
 
 /* Ends the stage on this rank. After a failure before this, ranks are out of step for good. */
 void ranks_dismiss(const heed_runtime *runtime);
+
+/* Fails if the lead has heard that another rank has given up, so that results are missing. */
+heed_status ranks_check(const heed_runtime *runtime, heed_error *error);
 
 /* Copies the lead's bytes to every rank. */
 void ranks_pass(const heed_runtime *runtime, void *data, size_t size);

@@ -16,7 +16,8 @@ heed_status desk_open(arena *owner, progress_meter *meter, size_t first, ticket_
 /* The lowest ticket that no thread has had. */
 size_t desk_take(ticket_desk *desk);
 
-/* Says that this rank has finished its work. The lead returns once all have. */
+/* Says that this rank has finished its work. The lead returns once all have, or once one has
+ * failed, which ranks_check then reports. */
 void desk_close(ticket_desk *desk);
 
 #endif

@@ -1,5 +1,11 @@
 #include "engine/mpi/transport.h"
 
+static _Atomic int failed_rank = ANY_RANK;
+
+int transport_failed_rank(void) {
+    return failed_rank;
+}
+
 #ifdef WITH_MPI
 
 #include "engine/core/numbers.h"
@@ -10,19 +16,25 @@
 
 enum { SHORTEST_NAP = 20, LONGEST_NAP = 2000 }; /* microseconds */
 
-/* Returns whether the request was completed, rather than abandoned. */
+static void listen_for_failure(void) {
+    int found;
+    MPI_Status status;
+    MPI_Iprobe(MPI_ANY_SOURCE, TAG_FAILURE, MPI_COMM_WORLD, &found, &status);
+    if (found)
+        failed_rank = status.MPI_SOURCE;
+}
+
+/* Returns whether the request was completed. If not, it is still pending. */
 static bool await(MPI_Request *request, MPI_Status *status, const _Atomic bool *abandoned) {
-    int done;
     for (size_t nap = SHORTEST_NAP;; nap = min_size(nap + nap / 4, LONGEST_NAP)) {
-        MPI_Request_get_status(*request, &done, MPI_STATUS_IGNORE);
-        if (done || (abandoned && *abandoned))
-            break;
+        int done;
+        MPI_Test(request, &done, status);
+        if (!done)
+            listen_for_failure();
+        if (done || failed_rank != ANY_RANK || (abandoned && *abandoned))
+            return done;
         usleep((useconds_t)nap);
     }
-    if (!done)
-        MPI_Cancel(request);
-    MPI_Wait(request, status);
-    return done;
 }
 
 static size_t count_neighbours(void) {
@@ -61,25 +73,42 @@ void transport_stop(void) {
 
 /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not follow requests into `await`. */
 
+/* A broadcast cannot be cancelled, and would go on using `data` after the return. So it begins only
+ * once a barrier has shown that every rank will take part. */
 void transport_broadcast(void *data, size_t size) {
     MPI_Request request;
+    if (failed_rank != ANY_RANK)
+        return;
+    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    if (!await(&request, MPI_STATUS_IGNORE, NULL))
+        return;
     MPI_Ibcast(data, (int)size, MPI_BYTE, LEAD_RANK, MPI_COMM_WORLD, &request);
-    await(&request, MPI_STATUS_IGNORE, NULL);
+    if (!await(&request, MPI_STATUS_IGNORE, NULL))
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
 void transport_send(int to, message_tag tag, const void *data, size_t size) {
     MPI_Request request;
+    if (failed_rank != ANY_RANK)
+        return;
     MPI_Isend(data, (int)size, MPI_BYTE, to, tag, MPI_COMM_WORLD, &request);
-    await(&request, MPI_STATUS_IGNORE, NULL);
+    if (!await(&request, MPI_STATUS_IGNORE, NULL))
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
 int transport_receive(int from, message_tag tag, void *data, size_t size,
                       const _Atomic bool *abandoned) {
     MPI_Request request;
     MPI_Status status;
+    if (failed_rank != ANY_RANK)
+        return ANY_RANK;
     MPI_Irecv(data, (int)size, MPI_BYTE, from == ANY_RANK ? MPI_ANY_SOURCE : from, tag,
               MPI_COMM_WORLD, &request);
-    return await(&request, &status, abandoned) ? status.MPI_SOURCE : ANY_RANK;
+    if (await(&request, &status, abandoned))
+        return status.MPI_SOURCE;
+    MPI_Cancel(&request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    return ANY_RANK;
 }
 
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */

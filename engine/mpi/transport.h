@@ -10,7 +10,7 @@
 
 enum { LEAD_RANK = 0, ANY_RANK = -1 };
 
-typedef enum { TAG_REQUEST, TAG_TICKET, TAG_RESULT } message_tag;
+typedef enum { TAG_REQUEST, TAG_TICKET, TAG_RESULT, TAG_FAILURE } message_tag;
 
 typedef struct {
     size_t rank, count;
@@ -26,8 +26,13 @@ void transport_broadcast(void *data, size_t size);
 
 void transport_send(int to, message_tag tag, const void *data, size_t size);
 
-/* Returns the sender; or ANY_RANK once *abandoned is set, unless that is NULL. */
+/* Returns the sender; or ANY_RANK once a rank has failed or *abandoned is set, which may be NULL.
+ */
 int transport_receive(int from, message_tag tag, void *data, size_t size,
                       const _Atomic bool *abandoned);
+
+/* The rank that has sent this one a TAG_FAILURE, or ANY_RANK. A wait notices that message and ends.
+ * From then on, the three calls above do nothing. */
+int transport_failed_rank(void);
 
 #endif

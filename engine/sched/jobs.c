@@ -66,6 +66,8 @@ static void drain(job_queue *queue, size_t lane) {
         heed_error error;
         heed_status status = cancel_check(queue->runtime, &error);
         if (status == HEED_OK)
+            status = ranks_check(queue->runtime, &error);
+        if (status == HEED_OK)
             status = queue->run(queue->shared, job, lane, &error);
         failure_record(&queue->failure, status, &error);
     }
@@ -91,7 +93,7 @@ heed_status jobs_share(progress_meter *meter, size_t count, job_function *run, v
     }
     TRY(queue.failure.status);
     desk_close(queue.desk);
-    return HEED_OK;
+    return ranks_check(runtime, error);
 }
 
 heed_status jobs_run(const heed_runtime *runtime, size_t count, job_function *run, void *shared,

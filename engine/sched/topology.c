@@ -46,22 +46,50 @@ static void place_cores(machine_topology *topology, hwloc_const_cpuset_t allowed
     topology->nodes = max_size(nodes, 1);
 }
 
+static heed_status load(arena *owner, hwloc_topology_t *hwloc, heed_error *error) {
+    if (hwloc_topology_init(hwloc) != 0)
+        return FAIL_MEMORY(error);
+    TRY(arena_adopt(owner, *hwloc, destroy, error));
+    hwloc_topology_set_flags(*hwloc, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
+    if (hwloc_topology_load(*hwloc) != 0)
+        return FAIL_ERRNO(error, "hwloc", "find this machine's cores and memory");
+    return HEED_OK;
+}
+
+/* Under OMP_PROC_BIND, OpenMP confines the first thread to one place before main begins. So until
+ * a team has started, the affinity masks show that place alone. */
+static void add_openmp_places(hwloc_cpuset_t cores) {
+    for (int place = 0; place < omp_get_num_places(); place++) {
+        int members[CPU_SETSIZE];
+        const int count = omp_get_place_num_procs(place);
+        if (count > CPU_SETSIZE)
+            continue;
+        omp_get_place_proc_ids(place, members);
+        for (int i = 0; i < count; i++)
+            hwloc_bitmap_set(cores, (unsigned)members[i]);
+    }
+}
+
+size_t topology_permitted_cores(void) {
+    SCOPED_ARENA(scratch);
+    hwloc_topology_t hwloc;
+    if (load(&scratch, &hwloc, &(heed_error){0}) != HEED_OK)
+        return 0;
+    return (size_t)hwloc_get_nbobjs_by_type(hwloc, HWLOC_OBJ_PU);
+}
+
 heed_status topology_open(arena *owner, const heed_runtime *runtime,
                           const machine_topology **topology, heed_error *error) {
     machine_topology *found = ARENA_NEW(owner, machine_topology, 1);
     TRY(arena_check(owner, error));
     *topology = found;
-    if (hwloc_topology_init(&found->hwloc) != 0)
-        return FAIL_MEMORY(error);
-    TRY(arena_adopt(owner, found->hwloc, destroy, error));
-    hwloc_topology_set_flags(found->hwloc, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
-    if (hwloc_topology_load(found->hwloc) != 0)
-        return FAIL_ERRNO(error, "hwloc", "find this machine's cores and memory");
+    TRY(load(owner, &found->hwloc, error));
 
     hwloc_cpuset_t allowed = hwloc_bitmap_dup(hwloc_topology_get_allowed_cpuset(found->hwloc));
     if (!allowed)
         return FAIL_MEMORY(error);
     hwloc_get_cpubind(found->hwloc, allowed, HWLOC_CPUBIND_PROCESS);
+    add_openmp_places(allowed);
     found->caches = 1;
     place_cores(found, allowed);
     hwloc_bitmap_free(allowed);

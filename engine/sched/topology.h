@@ -24,6 +24,9 @@ typedef struct {
 heed_status topology_open(arena *owner, const heed_runtime *runtime,
                           const machine_topology **topology, heed_error *error);
 
+/* The cores that the process could be given, whatever its affinity mask; 0 if that is unknown. */
+size_t topology_permitted_cores(void);
+
 /* Where the calling thread is now. It may move, which costs only speed. */
 struct core_place topology_here(const machine_topology *topology);
 

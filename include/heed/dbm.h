@@ -94,7 +94,7 @@ typedef struct {
 } heed_dbm_training;
 
 /* The paper's layers and the study's recipe: those for MNIST if `source` names it, and otherwise
- * those for shapes. */
+ * those for shapes. An unknown `layout` gives no layers, which heed_dbm_train refuses. */
 heed_dbm_training heed_dbm_training_defaults(const char *source, heed_dbm_architecture layout);
 
 /* Trains layer by layer and then jointly, and writes the model, with its learning curve beside it.

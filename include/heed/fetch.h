@@ -1,5 +1,8 @@
 /* Pretrained weights and data sets, downloaded once into the user's cache folder:
- * $XDG_CACHE_HOME/heed, or ~/.cache/heed. */
+ * $XDG_CACHE_HOME/heed, or ~/.cache/heed.
+ *
+ * Downloads follow SSL_CERT_FILE and SSL_CERT_DIR. Those from Hugging Face also follow HF_ENDPOINT
+ * and HF_TOKEN, and take a sound copy from its clients' cache if there is one. */
 #ifndef HEED_FETCH_H
 #define HEED_FETCH_H
 

@@ -11,9 +11,9 @@
 
 HEED_BEGIN_C
 
-/* Starts MPI and sets runtime->ranks, if a launcher started this process; else this is rank 0 of
- * one. Ranks that share cores divide them, unless runtime->threads is set. Fails if the ranks
- * differ in `purpose`, such as their command line, or in their version or kernels.
+/* Starts MPI and sets runtime->ranks, if a launcher started this process with others; else this is
+ * rank 0 of one. Ranks that share cores divide them, unless runtime->threads is set. Fails if the
+ * ranks differ in `purpose`, such as their command line, or in their version or kernels.
  *
  * *rank gets this process's number, from 0. `purpose` is not kept. heed owns runtime->ranks until
  * heed_ranks_leave, which is due even if this fails. */
@@ -26,8 +26,9 @@ heed_status heed_ranks_assist(const heed_runtime *runtime, heed_error *error);
 
 /* Frees runtime->ranks and sets it to NULL; copies of the runtime must not be used afterwards.
  *
- * A call that fails or is cancelled may leave the ranks out of step. Then make no other: leave, and
- * exit with a status other than 0, which makes the launcher end the other ranks. */
+ * A call that fails or is cancelled may leave the ranks out of step. Later calls that need them
+ * then fail at once, and when another rank leaves in that state, so does the first rank's call.
+ * Leave, and exit with a status other than 0, which makes the launcher end the other ranks. */
 void heed_ranks_leave(heed_runtime *runtime);
 
 HEED_END_C

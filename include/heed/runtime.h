@@ -33,7 +33,8 @@ typedef struct {
 
 typedef struct heed_ranks heed_ranks;
 
-/* Callbacks may come from any thread, one at a time. Their strings last for the callback only. */
+/* A call fails with HEED_BAD_ARGUMENT if `threads` is not from 0 to 4096, or `isa` is no heed_isa.
+ * Callbacks may come from any thread, one at a time. Their strings last for the callback only. */
 typedef struct {
     int threads; /* 0 for one on each core that the process's affinity and cgroups allow */
     heed_isa isa;

@@ -1,5 +1,7 @@
 #include "io/fs/file.h"
 
+#include "io/fs/lease.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <langinfo.h>
@@ -93,15 +95,47 @@ heed_status file_open(arena *owner, const char *path, int flags, int *descriptor
     return arena_adopt(owner, kept, close_descriptor, error);
 }
 
+static _Atomic bool waits_for_locks;
+
+void file_wait_for_locks(void) {
+    waits_for_locks = true;
+}
+
+/* After a lock was refused. Returns whether to try again. */
+static bool wait_for_lock(void) {
+    enum { MICROSECONDS = 200000 };
+    if (waits_for_locks)
+        usleep(MICROSECONDS);
+    return waits_for_locks;
+}
+
+typedef enum { FLOCK_TAKEN, FLOCK_REFUSED, FLOCK_UNSUPPORTED } flock_outcome;
+
+/* File systems say "unsupported" in many ways: Lustre with ENOSYS, NFS with ENOLCK, and Cray's DVS
+ * with the kernel's own ENOTSUPP, 524. NFS also needs the descriptor to be open for writing. */
+static flock_outcome try_flock(int descriptor) {
+    return flock(descriptor, LOCK_EX | LOCK_NB) == 0 ? FLOCK_TAKEN
+           : errno == EWOULDBLOCK                    ? FLOCK_REFUSED
+                                                     : FLOCK_UNSUPPORTED;
+}
+
 heed_status file_try_lock(arena *owner, const char *path, bool *taken, heed_error *error) {
     int descriptor;
     TRY(file_open(owner, path, O_RDWR | O_CREAT, &descriptor, error));
-    *taken = flock(descriptor, LOCK_EX | LOCK_NB) == 0;
-    return *taken || errno == EWOULDBLOCK ? HEED_OK : FAIL_ERRNO(error, path, "lock");
+    do {
+        const flock_outcome outcome = try_flock(descriptor);
+        *taken = false;
+        if (outcome != FLOCK_REFUSED)
+            TRY(lease_try(owner, path, outcome == FLOCK_TAKEN, taken, error));
+    } while (!*taken && wait_for_lock());
+    if (!*taken)
+        flock(descriptor, LOCK_UN);
+    return HEED_OK;
 }
 
 heed_status descriptor_write_at(int descriptor, const void *data, size_t size, uint64_t offset,
                                 const char *path, heed_error *error) {
+    TRY(leases_check(path, error));
     for (size_t written = 0; written < size;) {
         const ssize_t step = pwrite(descriptor, (const char *)data + written, size - written,
                                     (off_t)(offset + written));
@@ -201,20 +235,41 @@ static file_path draft_of(const char *path) {
     return path_format("%s.part", path);
 }
 
-static void discard_draft(void *file) {
-    output_file *output = file;
-    if (output->stream) {
-        unlink(output->draft.text);
+static void close_draft(output_file *output) {
+    if (output->stream)
         fclose(output->stream);
-    }
+    output->stream = NULL;
+    arena_release(&output->lock);
 }
 
-/* Locks the draft, and checks that its last holder has not just renamed or removed it. */
-static bool is_contested(int descriptor, const char *draft) {
-    struct stat held, named;
-    if (flock(descriptor, LOCK_EX | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK;
-    return fstat(descriptor, &held) != 0 || stat(draft, &named) != 0 || held.st_ino != named.st_ino;
+static void discard_draft(void *file) {
+    output_file *output = file;
+    if (output->stream)
+        unlink(output->draft.text);
+    close_draft(output);
+}
+
+static heed_status lock_draft(output_file *output, int descriptor, bool *taken, heed_error *error) {
+    const flock_outcome outcome = try_flock(descriptor);
+    *taken = outcome == FLOCK_TAKEN;
+    if (outcome == FLOCK_UNSUPPORTED)
+        TRY(lease_try(&output->lock, output->draft.text, false, taken, error));
+    struct stat held, named; /* its last holder may have just renamed or removed it */
+    *taken = *taken && fstat(descriptor, &held) == 0 && stat(output->draft.text, &named) == 0 &&
+             held.st_ino == named.st_ino;
+    return HEED_OK;
+}
+
+/* Leaves the stream NULL if another is writing the draft. */
+static heed_status open_draft(output_file *output, heed_error *error) {
+    const int descriptor = open(output->draft.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor < 0 || !(output->stream = fdopen(descriptor, "w")))
+        return FAIL_ERRNO(error, output->path.text, "write");
+    bool taken = false;
+    const heed_status status = lock_draft(output, descriptor, &taken, error);
+    if (!taken)
+        close_draft(output);
+    return status;
 }
 
 heed_status output_open(arena *owner, const char *path, output_file **output, heed_error *error) {
@@ -224,19 +279,16 @@ heed_status output_open(arena *owner, const char *path, output_file **output, he
     TRY(make_folders(path_parent(path).text, error));
     file->path = path_format("%s", path);
     file->draft = draft_of(path);
-    const int descriptor = open(file->draft.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
-    if (!stream)
-        return FAIL_ERRNO(error, path, "write");
-    if (is_contested(descriptor, file->draft.text)) {
-        fclose(stream);
+    do
+        TRY(open_draft(file, error));
+    while (!file->stream && wait_for_lock());
+    if (!file->stream)
         return FAIL(error, HEED_CONFLICT, "%s: another heed is writing it", path);
-    }
-    file->stream = stream;
-    return ftruncate(descriptor, 0) == 0 ? HEED_OK : FAIL_ERRNO(error, path, "write");
+    return ftruncate(fileno(file->stream), 0) == 0 ? HEED_OK : FAIL_ERRNO(error, path, "write");
 }
 
 heed_status output_commit(output_file *output, heed_error *error) {
+    TRY(leases_check(output->path.text, error));
     if (fflush(output->stream) != 0)
         return FAIL_ERRNO(error, output->path.text, "write");
     if (ferror(output->stream)) /* errno no longer says why */
@@ -244,8 +296,7 @@ heed_status output_commit(output_file *output, heed_error *error) {
                     output->path.text);
     if (fsync(fileno(output->stream)) != 0 || rename(output->draft.text, output->path.text) != 0)
         return FAIL_ERRNO(error, output->path.text, "write");
-    fclose(output->stream);
-    output->stream = NULL;
+    close_draft(output);
     return HEED_OK;
 }
 

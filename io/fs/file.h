@@ -47,8 +47,12 @@ heed_status file_open(arena *owner, const char *path, int flags, int *descriptor
                       heed_error *error);
 
 /* Locks the file at `path` for the arena's lifetime, creating it if need be. *taken is false if
- * another process holds it. It is opened for writing, since NFS locks nothing else. */
+ * another holds it, on any host. Hosts may differ in whether flock works, or reaches the others, so
+ * this also takes a lease (io/fs/lease.h), which may wait to see whether a holder is alive. */
 heed_status file_try_lock(arena *owner, const char *path, bool *taken, heed_error *error);
+
+/* From now on, this process waits for a file or folder that another is writing. */
+void file_wait_for_locks(void);
 
 /* Writes all of `data` to a descriptor that is open on `path`, from `offset` on. */
 heed_status descriptor_write_at(int descriptor, const void *data, size_t size, uint64_t offset,
@@ -68,6 +72,7 @@ heed_status file_read_text(arena *owner, const char *path, char **text, heed_err
 typedef struct {
     FILE *stream;
     file_path path, draft;
+    arena lock; /* holds a lease on the draft, where there is no flock */
 } output_file;
 
 /* Starts a draft beside `path`, making folders as needed. The arena removes an abandoned draft.

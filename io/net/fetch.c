@@ -1,7 +1,8 @@
 /* heed_fetch: the catalogue of downloads, and where they are kept. */
+#include "engine/core/arguments.h"
 #include "engine/core/numbers.h"
 #include "io/fs/file.h"
-#include "io/net/download.h"
+#include "io/net/hub.h"
 
 #include <heed/fetch.h>
 
@@ -12,13 +13,14 @@ typedef struct {
     const char *name;
     const char *file; /* within the cache folder; a name with several files has a folder */
     const char *url, *digest;
+    hub_file on_hub; /* in place of a URL */
 } catalogue_entry;
 
 #define TIMM_MODEL(name, tag, commit, digest)                                                      \
     {                                                                                              \
-        name, name ".safetensors",                                                                 \
-            "https://huggingface.co/timm/" name "." tag "/resolve/" commit "/model.safetensors",   \
-            digest                                                                                 \
+        name, name ".safetensors", NULL, digest, {                                                 \
+            "timm/" name "." tag, commit, "model.safetensors"                                      \
+        }                                                                                          \
     }
 
 #define MNIST_FILE(file, digest)                                                                   \
@@ -79,8 +81,18 @@ static heed_status locate(const char *name, heed_path *path, heed_error *error) 
     return HEED_OK;
 }
 
+static heed_status download_entry(const catalogue_entry *entry, const char *path,
+                                  const heed_runtime *runtime, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    download_source source = {entry->url, entry->digest};
+    if (!entry->url)
+        TRY(hub_locate(&scratch, &entry->on_hub, &source, error));
+    return download(&source, path, runtime, error);
+}
+
 heed_status heed_fetch(const char *name, heed_path *path, const heed_runtime *runtime,
                        heed_error *error) {
+    TRY(runtime_check(runtime, error));
     TRY(locate(name, path, error));
     const file_path folder = path_parent(path->text);
     for (const catalogue_entry *entry = CATALOGUE; entry < CATALOGUE + COUNT_OF(CATALOGUE);
@@ -91,7 +103,7 @@ heed_status heed_fetch(const char *name, heed_path *path, const heed_runtime *ru
         if (path_exists(file.text))
             TRY(download_verify(file.text, entry->digest, runtime, error));
         else
-            TRY(download(entry->url, entry->digest, file.text, runtime, error));
+            TRY(download_entry(entry, file.text, runtime, error));
     }
     return HEED_OK;
 }

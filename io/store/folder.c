@@ -1,5 +1,6 @@
 #include "io/store/folder.h"
 
+#include "engine/core/arguments.h"
 #include "engine/core/progress.h"
 
 #include <stdlib.h>
@@ -9,6 +10,7 @@ enum { RECORD_FORMAT = 1 };
 
 heed_status folder_open(arena *owner, const char *path, folder_policy policy,
                         const heed_runtime *runtime, output_folder *folder, heed_error *error) {
+    TRY(runtime_check(runtime, error));
     if (!path || !*path)
         return FAIL(error, HEED_BAD_ARGUMENT, "no output folder was given");
     *folder = (output_folder){

@@ -1,6 +1,10 @@
 /* Many threads and many ranks. Every answer is that of one process with one thread. */
 #include "tests/support/study.h"
 
+#include <heed/ranks.h>
+
+#include <unistd.h>
+
 /* Over the loopback only. Open MPI's own leaks are not heed's to fix. */
 #define MPI_SETTINGS                                                                               \
     "export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 "           \
@@ -12,8 +16,8 @@
 #define SAME(other) "diff -r -x '*.json' -x report one " other
 
 static void skip_without_mpi(void) {
-    if (strstr(shell(MPIRUN "-n 1 heed info .").err, "without MPI"))
-        cr_skip_test("built without MPI");
+    skip_unless(!strstr(shell(MPIRUN "-n 2 heed run absent.ini").err, "without MPI"),
+                "built without MPI");
 }
 
 /* The training images are 13 folders, which ranks take whole. The validation images are one tar, of
@@ -143,9 +147,55 @@ Test(cluster, ranks_share_a_dbm_studys_models) {
 
 Test(cluster, ranks_with_different_commands_are_refused) {
     skip_without_mpi();
-    const shell_result result = shell(MPIRUN "-n 1 heed dbm data shapes --count 1 --out a : -n 1 "
-                                             "heed dbm data shapes --count 1 --out b");
+    const shell_result result =
+        shell(MPIRUN "-n 1 heed dbm study shapes --out a : -n 1 heed dbm study shapes --out b");
     cr_assert_neq(result.status, 0);
     ASSERT_CONTAINS(result.err, "rank 1: its command is");
     shell_ok("test ! -e a");
+}
+
+/* Launchers */
+
+Test(cluster, a_single_task_runs_any_commands_in_turn) {
+    skip_without_mpi();
+    scratch_file("script",
+                 text_of("for out in a b; do heed extract '%s' --model resnet18 --out $out; "
+                         "heed info $out; done",
+                         answer("resnet50/scenes")));
+    shell_ok(MPIRUN "-n 1 sh -e script; diff -r a b; rm -r a b; "
+                    "PMIX_RANK=0 SLURM_STEP_NUM_TASKS=1 sh -e script; diff -r a b");
+}
+
+Test(cluster, several_tasks_take_turns_at_commands_that_share_no_work) {
+    skip_without_mpi();
+    scratch_file("script",
+                 text_of("heed dbm train --data shapes --count 2000 --epochs 1 --out model\n"
+                         "heed dbm evaluate model --data shapes --count 9 --out scores.csv\n"
+                         "heed dbm filters model; heed dbm data shapes --count 9 --out data\n"
+                         "heed dbm data shapes --count 9 --out own$PMIX_RANK\n"
+                         "heed extract '%s' --model resnet18 --out cache\n"
+                         "heed export cache --out arrays; heed info cache\n",
+                         answer("resnet50/scenes")));
+    shell_ok(MPIRUN
+             "-n 2 sh -e script; diff -r own0 own1; diff -r own0 data; "
+             "heed dbm train --data shapes --count 2000 --epochs 1 --out one; cmp one model");
+}
+
+Test(cluster, bound_ranks_are_told_by_their_affinity) {
+    const char *command = "HWLOC_SYNTHETIC=pu:4 OMPI_COMM_WORLD_LOCAL_SIZE=%d %s taskset -c "
+                          "$(taskset -pc $$ | sed 's/.*[^0-9]//') heed fetch resnet18 2>&1";
+    ASSERT_CONTAINS(shell_ok(command, 2, ""), "bound to 2 of its 4 cores");
+    cr_assert_null(strstr(shell_ok(command, 4, ""), "bound"));
+    cr_assert_null(strstr(shell_ok(command, 2, "SLURM_CPUS_ON_NODE=2"), "bound"));
+}
+
+/* Failures */
+
+Test(cluster, a_rank_that_fails_before_any_stage_ends_the_job) {
+    skip_without_mpi();
+    const shell_result result = shell(
+        "mkdir t.1.part; " MPIRUN "-n 2 heed extract '%s' --model resnet18 --out cache --trace t",
+        answer("resnet50/scenes"));
+    cr_assert_eq(result.status, 1);
+    ASSERT_CONTAINS(result.err, "rank 1: t.1: cannot write");
 }

@@ -84,6 +84,7 @@ Test(usage, bad_usage_exits_with_2_and_bad_input_with_1) {
         {"evaluate r --val c", "r: not a run", 1},
         {"report r.csv --out o", "r.csv: cannot open", 1},
         {"info .", "neither a feature cache nor a run", 1},
+        {"info . --trace /dev/null/t", "/dev/null: is a file", 1},
         {"fetch vgg16 >/dev/full", "standard output: cannot write", 1},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -11,6 +11,24 @@ static const machine_topology *open_topology(void) {
     return topology;
 }
 
+TEST_PROGRAM(count_nodes) {
+    const machine_topology *topology;
+    if (topology_open(test_arena, &(heed_runtime){.threads = 4}, &topology, &test_error) != HEED_OK)
+        return 1;
+    printf("%zu", topology->nodes);
+    return 0;
+}
+
+/* This machine's cores, as if each had its own memory. */
+Test(machine, binding_threads_hides_no_node_but_binding_the_process_does) {
+    skip_unless(shell("taskset -c 0 true && taskset -c 1 true").status == 0, "needs cores 0 and 1");
+    setenv("HWLOC_SYNTHETIC", "numa:2 core:1 pu:1", 1);
+    setenv("HWLOC_THISSYSTEM", "1", 1);
+    const char *count = test_program("count_nodes");
+    cr_assert_str_eq(shell_ok("OMP_PROC_BIND=true taskset -c 0,1 %s", count), "2");
+    cr_assert_str_eq(shell_ok("OMP_PROC_BIND=true taskset -c 1 %s", count), "1");
+}
+
 /* As under `docker run --cpuset-mems`, or on a socket whose slots are empty. */
 Test(machine, cores_whose_own_memory_is_out_of_reach_join_a_node) {
     for (unsigned absent = 0; absent < 3; absent++) {

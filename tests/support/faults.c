@@ -113,14 +113,16 @@ static file_path describe(const watched_command *command, const struct seccomp_n
         return (file_path){""};
     const uint64_t argument = request->data.args[call->argument];
     const pid_t thread = (pid_t)request->pid;
-    const file_path path =
-        call->kind == WRITES_DESCRIPTOR
-            ? path_of_descriptor(thread, argument)
-            : path_join(command->folder.text, path_in_memory(thread, argument).text);
+    file_path path = call->kind == WRITES_DESCRIPTOR
+                         ? path_of_descriptor(thread, argument)
+                         : path_join(command->folder.text, path_in_memory(thread, argument).text);
     const size_t length = strlen(command->folder.text);
     if (strncmp(path.text, command->folder.text, length) != 0 || strchr(".", path.text[length]) ||
         path_exists(path.text) == (call->kind == CREATES_PATH))
         return (file_path){""};
+    char *lease = strstr(path.text, ".lease/");
+    if (lease) /* a claim's name differs in each run */
+        lease[strlen(".lease/")] = '\0';
     return path_format("%s %s", call->name, path.text + length);
 }
 
@@ -184,6 +186,18 @@ fault_outcome run_with_fault(const char *arguments, fault_plan plan) {
     close(command.listener);
     return (fault_outcome){struck, WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
                            read_text(scratch(".err")), now() - began};
+}
+
+void break_flock(int number) {
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_flock, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (unsigned)number),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    cr_assert_eq(
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT_OF(steps), steps}),
+        0);
 }
 
 long size_of(const char *path) {

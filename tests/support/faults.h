@@ -25,6 +25,9 @@ typedef struct {
 /* Runs `heed ARGUMENTS` in the scratch folder. */
 fault_outcome run_with_fault(const char *arguments, fault_plan plan);
 
+/* From now on, flock fails with this errno in the calling thread and in all that it starts. */
+void break_flock(int number);
+
 /* The file's size, for damaging each of its bytes in turn. */
 long size_of(const char *path);
 

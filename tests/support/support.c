@@ -139,6 +139,17 @@ size_t every_kernel_set(kernel_set sets[HEED_ISA_AVX512]) {
     return count;
 }
 
+void run_if_chosen(const char *name, int (*program)(void)) {
+    const char *chosen = getenv("HEED_TEST_PROGRAM");
+    if (chosen && strcmp(chosen, name) == 0)
+        exit(program());
+}
+
+/* Without BXFI_MAP, by which Criterion would take the process for one of its workers. */
+const char *test_program(const char *name) {
+    return text_of("env -u BXFI_MAP HEED_TEST_PROGRAM=%s heed-tests", name);
+}
+
 /* The statuses are those of a missing program, SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV. A
  * pipeline's own status would hide a crash behind a later member's failure. */
 static const char CRASH_WATCH[] =

@@ -77,4 +77,18 @@ PRINTF_LIKE(1) shell_result shell(const char *format, ...);
 /* The same, but every step must succeed, as under `set -e`. Returns its standard output. */
 PRINTF_LIKE(1) char *shell_ok(const char *format, ...);
 
+/* Defines a program for a test to start where it needs a process with an
+ * environment or a launcher of its own. It returns its exit status, and cannot use assertions. */
+#define TEST_PROGRAM(name)                                                                         \
+    static int name(void);                                                                         \
+    __attribute__((constructor)) static void offer_##name(void) {                                  \
+        run_if_chosen(#name, name);                                                                \
+    }                                                                                              \
+    static int name(void)
+
+void run_if_chosen(const char *name, int (*program)(void));
+
+/* The shell command that starts it. */
+const char *test_program(const char *name);
+
 #endif

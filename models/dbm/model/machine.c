@@ -1,5 +1,6 @@
 #include "models/dbm/model/machine.h"
 
+#include "engine/core/arguments.h"
 #include "engine/core/progress.h"
 #include "models/dbm/model/store.h"
 #include "models/dbm/train/recipe.h"
@@ -9,6 +10,7 @@ heed_status dbm_machine_open(arena *owner, const char *path, size_t removed,
     dbm_machine *machine = *opened = ARENA_NEW(owner, dbm_machine, 1);
     dbm_history history;
     TRY(arena_check(owner, error));
+    TRY(runtime_check(runtime, error));
     if (!path)
         return FAIL(error, HEED_BAD_ARGUMENT, "no model was given");
     dbm_model *model = &machine->model;

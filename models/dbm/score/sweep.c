@@ -1,5 +1,6 @@
 /* A trial for each value of ζ or each amount of clutter. */
 #include "engine/core/progress.h"
+#include "io/plot/chart.h"
 #include "io/store/folder.h"
 #include "models/dbm/score/levels.h"
 #include "models/dbm/score/score.h"
@@ -126,6 +127,7 @@ heed_status heed_dbm_write_sweep(const heed_dbm_sweep *sweep, const char *folder
     TRY(dbm_machine_open(&scratch, full.trial.model, 0, runtime, &machine, error));
     TRY(check_sweep(&full, &machine->model, error));
     TRY(describe_sweep(&scratch, &full, &machine->model, runtime, &files.recipe, error));
+    TRY(chart_check(error));
     TRY(folder_open(&scratch, folder, FOLDER_PROTECT, runtime, &out, error));
     TRY(product_claim(&scratch, &out, &files, &result, error));
     if (result)

@@ -1,5 +1,6 @@
 #include "models/dbm/train/recipe.h"
 
+#include "engine/core/arguments.h"
 #include "models/dbm/data/data.h"
 
 #include <float.h>
@@ -30,7 +31,8 @@ heed_dbm_training heed_dbm_training_defaults(const char *source, heed_dbm_archit
     const heed_dbm_subject subject = dbm_names_mnist(source) ? HEED_DBM_MNIST : HEED_DBM_SHAPES;
     const heed_dbm_recipe *shapes = layout == HEED_DBM_RRF ? &RRF_SHAPES : &PLAIN_SHAPES;
     return (heed_dbm_training){heed_dbm_data_defaults(source, HEED_DBM_TRAIN),
-                               LAYERS[subject][layout],
+                               layout <= HEED_DBM_RRF ? LAYERS[subject][layout]
+                                                      : (heed_dbm_layers){0},
                                subject == HEED_DBM_SHAPES ? *shapes : DIGITS, .joint = JOINT};
 }
 
@@ -48,6 +50,7 @@ static heed_status check_real(const char *name, double value, double low, double
 }
 
 static heed_status check_recipe(const heed_dbm_recipe *recipe, heed_error *error) {
+    TRY(enum_check("heed_dbm_method", recipe->method, HEED_DBM_PERSISTENT, error));
     TRY(check_count("steps", recipe->steps, MOST_STEPS, error));
     TRY(check_count("epochs", recipe->epochs, MOST_EPOCHS, error));
     TRY(check_count("the batch", recipe->batch, LARGEST_BATCH, error));

@@ -1,4 +1,5 @@
 /* Training as a job that can be stopped: checkpoints, resuming, and the learning curve. */
+#include "engine/core/arguments.h"
 #include "engine/core/progress.h"
 #include "io/formats/table.h"
 #include "io/fs/checksum.h"
@@ -198,6 +199,7 @@ heed_status heed_dbm_train(const heed_dbm_training *training, const heed_runtime
                            heed_error *error) {
     SCOPED_ARENA(scratch);
     training_run run = {training};
+    TRY(runtime_check(runtime, error));
     TRY(start_run(&scratch, &run, runtime, error));
     TRY(lock_output(&scratch, training->out, error));
     const char *saved = path_exists(training->out) ? training->out : run.checkpoint.text;
