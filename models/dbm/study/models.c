@@ -81,7 +81,7 @@ static heed_status take_share(heed_dbm_study options, const heed_runtime *runtim
 }
 
 heed_status dbm_study_train(const dbm_study *study, heed_error *error) {
-    ranks_summon(study->runtime, SHARE_DBM_MODELS);
+    TRY(ranks_begin_stage(study->runtime, SHARE_DBM_MODELS, error));
     return take_share(*study->options, study->runtime, error);
 }
 

@@ -1,5 +1,6 @@
 #include "models/dbm/study/study.h"
 
+#include "engine/core/arguments.h"
 #include "io/fs/checksum.h"
 #include "io/plot/chart.h"
 #include "io/store/folder.h"
@@ -116,6 +117,8 @@ static heed_status describe_study(arena *owner, const dbm_study *study, json_t *
 
 heed_status heed_dbm_run_study(const heed_dbm_study *study, const heed_runtime *runtime,
                                heed_error *error) {
+    TRY(enum_check("heed_dbm_subject", study->subject, HEED_DBM_MNIST, error));
+    TRY(enum_check("heed_dbm_inference", study->inference, HEED_DBM_MEAN_FIELD, error));
     SCOPED_ARENA(scratch);
     dbm_study *run = ARENA_NEW(&scratch, dbm_study, 1);
     TRY(arena_check(&scratch, error));
