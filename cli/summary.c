@@ -28,12 +28,12 @@ heed_status print_results(const char *path, heed_error *error) {
     printf("%-*s %4s", (int)width, "set", "size");
     for (heed_test test = 0; test < HEED_TEST_COUNT; test++)
         printf("  %8s %8s %7s", "base", "attended", "change");
-    putchar('\n');
+    puts("  converged");
     for (const heed_result *result = results; result < results + count; result++) {
         printf("%-*s %4.0f", (int)width, result->set, result->properties[HEED_SIZE]);
         for (heed_test test = 0; test < HEED_TEST_COUNT; test++)
             print_accuracies(result->base[test], result->accuracy[test]);
-        putchar('\n');
+        printf("  %9s\n", isnan(result->converged) ? "-" : result->converged > 0 ? "yes" : "no");
     }
     free(results);
     return HEED_OK;

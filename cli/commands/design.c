@@ -35,12 +35,20 @@ heed_status design_command(int argc, char **argv, heed_error *error) {
     SCOPED_BUFFER(sets);
     heed_design_options options = {0};
     const setting settings[] = {
-        {"train", "CACHE", "Features for similarity", .required = true, .text = &options.train},
-        {"val", "CACHE", "Features for difficulty", .required = true, .text = &options.val},
+        {"train", "CACHE", "The training features", .required = true, .text = &options.train},
+        {"val", "CACHE", "The validation features", .required = true, .text = &options.val},
         {"out", "RUN", "The run's folder", .required = true, .text = &options.out},
         {"sets", "FILE", "Take these sets instead of searching; may be repeated", .texts = &sets},
         {"design", "KIND", "separate (default), or covarying: one group that varies all three",
          .choice = &options.kind, .choices = heed_design_names},
+        {"protocol", "NAME",
+         "converged (default) measures difficulty on the training images, and paper on the others",
+         .choice = &options.protocol, .choices = heed_protocol_names},
+        {"answers", "WHICH",
+         "The outputs that compete: the classes present (default), or all (the paper's default)",
+         .choice = &options.answers, .choices = heed_answers_names},
+        {"allow-chance", NULL, "Go on even if the network's accuracy is under 2%",
+         .flag = &options.allow_chance},
         SEED_OPTION(&options.seed),
         MOVED_MODEL_OPTION(&options.model),
         {0},

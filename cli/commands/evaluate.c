@@ -5,7 +5,7 @@
 #include <heed/gain.h>
 
 static const char HELP[] =
-    "Score each gain of a run over all 1,000 outputs, in set and out of set, into results.csv.\v"
+    "Score each gain of a run, in set and out of set, into results.csv.\v"
     "A folder holds the results for one validation cache; give --out for a second.\n\n"
     "Example: heed evaluate run --val val-cache";
 
@@ -14,6 +14,9 @@ heed_status evaluate_command(int argc, char **argv, heed_error *error) {
     const setting settings[] = {
         {"val", "CACHE", "The validation features", .required = true, .text = &options.val},
         {"out", "DIR", "The folder for the results (default: RUN)", .text = &options.out},
+        {"answers", "WHICH",
+         "The outputs that compete: the classes present, or all (default: as in training)",
+         .choice = &options.answers, .choices = heed_answers_names},
         MOVED_MODEL_OPTION(&options.model),
         {0},
     };

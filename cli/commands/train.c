@@ -6,21 +6,29 @@
 
 static const char HELP[] =
     "Train a gain for each task set, into RUN/gains, with learning curves in RUN/curves.\v"
-    "The sets file has the columns set, group and classes, or is one of the authors'. The defaults "
-    "are the paper's. After an interruption, the same command resumes.\n\n"
+    "The sets file has the columns set, group and classes, or is one of the authors'. By default "
+    "each gain trains until it has converged, and needs no rate. After an interruption, the same "
+    "command resumes.\n\n"
     "Example: heed train --train train-cache --sets sets.csv --out run";
 
 heed_status train_command(int argc, char **argv, heed_error *error) {
     SCOPED_BUFFER(sets);
-    heed_train_options options = {.protocol = heed_default_protocol()};
+    heed_train_options options = {.protocol = protocol_before_parsing()};
     heed_protocol *protocol = &options.protocol;
     const setting settings[] = {
         {"train", "CACHE", "The training features", .required = true, .text = &options.train},
         {"sets", "FILE", "The task sets; may be repeated", .required = true, .texts = &sets},
         {"out", "RUN", "The run's folder", .required = true, .text = &options.out},
+        {"protocol", "NAME", "converged (default), or paper: Adam at a fixed rate",
+         .choice = &protocol->kind, .choices = heed_protocol_names},
+        {"answers", "WHICH",
+         "The outputs in the loss: the classes present (default), or all (the paper's default)",
+         .choice = &protocol->answers, .choices = heed_answers_names},
         {"epochs", "N", "At most this many epochs (default 300)", .count = &protocol->epochs},
-        {"batch", "N", "Examples in a step (default 256)", .count = &protocol->batch},
-        {"lr", "X", "Adam's learning rate (default 3e-4)", .real = &protocol->lr},
+        {"batch", "N", "At most this many examples in a step (default 256)",
+         .count = &protocol->batch},
+        {"lr", "X", "Train by the paper's protocol, at this rate instead of 3e-4",
+         .real = &protocol->lr},
         {"holdout", "F",
          "Each class's share that decides when to stop (default 0.1); 0 runs all the epochs",
          .real = &protocol->holdout},
@@ -40,7 +48,7 @@ heed_status train_command(int argc, char **argv, heed_error *error) {
     const invocation call = command_parse(argc, argv, (command_syntax){NULL, HELP, settings});
     options.sets = sets.data;
     options.sets_count = sets.size / sizeof *options.sets;
-    TRY(protocol_check(protocol, error)); /* to the API, an intensity of 0 is the default */
+    TRY(protocol_after_parsing(protocol, error));
     TRY(heed_train(&options, &call.runtime, error));
     puts(path_join(options.out, "gains").text);
     return HEED_OK;

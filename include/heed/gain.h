@@ -30,6 +30,21 @@ typedef enum { HEED_SEPARATE = 0, HEED_COVARYING } heed_design_kind;
 /* "separate", "covarying", and then NULL. */
 extern const char *const heed_design_names[];
 
+/* How gains are optimised. The automatic choice is the paper's if a rate is given, and else the
+ * converged protocol, which finds its own step sizes. */
+typedef enum { HEED_AUTO_PROTOCOL = 0, HEED_CONVERGED, HEED_PAPER } heed_protocol_kind;
+
+/* "auto", "converged", "paper", and then NULL. */
+extern const char *const heed_protocol_names[];
+
+/* The outputs that compete in the loss and the scores: those of the classes that have images, or
+ * all of the network's. The automatic choice is all under the paper's protocol, and else present.
+ */
+typedef enum { HEED_AUTO_ANSWERS = 0, HEED_PRESENT_ANSWERS, HEED_ALL_ANSWERS } heed_answers;
+
+/* "auto", "present", "all", and then NULL. */
+extern const char *const heed_answers_names[];
+
 typedef struct {
     const char *train, *val; /* feature caches */
     const char *out;         /* the run */
@@ -38,6 +53,9 @@ typedef struct {
     const char *model;
     uint64_t seed;
     heed_design_kind kind;
+    heed_protocol_kind protocol; /* the paper's measures difficulty on `val`, and else on `train` */
+    heed_answers answers;
+    bool allow_chance; /* go on even if the base network's accuracy is under 2% */
 } heed_design_options;
 
 /* What the sets of one group span. */
@@ -62,17 +80,19 @@ typedef enum { HEED_GAIN_FULL = 0, HEED_GAIN_CHANNEL, HEED_GAIN_POSITION } heed_
 extern const char *const heed_gain_shape_names[];
 
 typedef struct {
-    size_t epochs; /* at most */
-    size_t batch;
-    double lr;
+    size_t epochs;  /* at most */
+    size_t batch;   /* at most */
+    double lr;      /* for the paper's Adam; 0 gives no rate, and then the paper's is 3e-4 */
     double holdout; /* each class's share that decides when to stop; 0 runs all the epochs */
     uint64_t seed;
     heed_gain_shape shape;
     double intensity; /* the set's share of the loss; the other classes have the rest. 0 means 1 */
+    heed_protocol_kind kind;
+    heed_answers answers;
 } heed_protocol;
 
-/* The paper's: 300 epochs, batches of 256, a rate of 3e-4, a tenth held out, and a full gain
- * that is trained on its set alone. */
+/* The converged protocol, for at most 300 epochs in batches of at most 256, with a tenth held out,
+ * and a full gain that is trained on its set alone. */
 heed_protocol heed_default_protocol(void);
 
 /* What to train beside the sets' gains: one gain on all classes alike, which tells attention from
@@ -109,11 +129,13 @@ typedef struct {
     const char *val; /* a feature cache */
     const char *out; /* for the results; NULL for the run itself */
     const char *model;
+    heed_answers answers; /* by default, those that each gain was trained with */
 } heed_evaluate_options;
 
 /* Scores every set of the run, with any baselines, and writes results.csv (a row for each set) and
  * class-results.csv (one for each set and class). Earlier tables for other gains move aside. After
- * an interruption, the gains that had been scored are not scored again. */
+ * an interruption, the gains that had been scored are not scored again. Images that are in the
+ * training cache too are left out, and more than 5% of them is an error. */
 heed_status heed_evaluate(const heed_evaluate_options *options, const heed_runtime *runtime,
                           heed_error *error);
 

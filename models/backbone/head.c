@@ -163,6 +163,11 @@ void head_add_representations(const network_head *head, const head_pass *pass,
     }
 }
 
+void restrict_answers(float *logits, const bool *answers) {
+    for (size_t label = 0; answers && label < HEED_CLASS_COUNT; label++)
+        logits[label] = answers[label] ? logits[label] : -INFINITY;
+}
+
 size_t top_label(const float *logits) {
     size_t top = 0;
     float largest = logits[0];

@@ -86,6 +86,9 @@ size_t head_representation_size(const network_head *head);
 /* After head_forward: adds each row's representation to sums[row], in the order of the rows. */
 void head_add_representations(const network_head *head, const head_pass *pass, double *const *sums);
 
+/* Takes the outputs that are not among `answers` (classes) out of the competition. NULL is all. */
+void restrict_answers(float *logits, const bool *answers);
+
 /* The label of the largest logit; of equal ones, the first. */
 size_t top_label(const float *logits);
 

@@ -38,10 +38,10 @@ heed_status design_into(output_folder *run, const heed_design_options *options,
 
 heed_status design_check(const heed_design_options *options, heed_error *error);
 
-/* Takes the similarity that the folder's design measured, if that was on all the classes of this
+/* Takes what the folder's design measured, if that was on all the classes of this
  * training cache. A caller that knows the images to be the same says so. */
-heed_status design_similarity(const char *folder, const feature_cache *train, bool same_images,
-                              similarity_matrix *similarity, bool *found, heed_error *error);
+heed_status design_measures(const char *folder, const feature_cache *train, bool same_images,
+                            class_measures *measures, bool *found, heed_error *error);
 
 heed_status train_into(output_folder *run, const heed_train_options *options,
                        const run_relatives *relatives, pending_work *pending, heed_error *error);

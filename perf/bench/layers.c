@@ -127,7 +127,7 @@ static heed_status measure_head(bench *suite, const weights_file *weights, heed_
     float gradient[FEATURE_COUNT];
     for (size_t row = 0; row < HEAD_BATCH; row++)
         examples[row] = (uint32_t)(row % cache.summary.images);
-    gain_loss(&head, pass, &cache, (example_list){examples, HEAD_BATCH}, NULL, gradient);
+    gain_loss(&head, pass, &cache, NULL, (example_list){examples, HEAD_BATCH}, NULL, gradient);
     for (size_t layer = 0; layer < head.layer_count; layer++) {
         const product_case forward = {&head, &pass->inputs[layer], &head.layers[layer].forward};
         const product_case backward = {&head, &pass->slopes[layer], &head.layers[layer].backward};

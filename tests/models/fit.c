@@ -30,7 +30,7 @@ static double loss_at(const bench *ready, size_t repeats, const float *gain, flo
     uint32_t *examples = NEW(uint32_t, repeats * images);
     for (size_t i = 0; i < repeats * images; i++)
         examples[i] = (uint32_t)(i % images);
-    return gain_loss(&ready->head, ready->pass, &ready->cache,
+    return gain_loss(&ready->head, ready->pass, &ready->cache, NULL,
                      (example_list){examples, repeats * images}, gain, gradient);
 }
 

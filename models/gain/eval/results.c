@@ -1,6 +1,7 @@
 #include "models/gain/eval/results.h"
 
 #include "engine/core/numbers.h"
+#include "io/formats/document.h"
 #include "io/formats/table.h"
 #include "models/gain/sets/task_sets.h"
 
@@ -35,8 +36,33 @@ static const number_column FIRST_COLUMNS[] = {
     {"trials_out", offsetof(heed_result, trials[HEED_OUT_OF_SET]), 0.5, INFINITY},
 };
 
+#define CHANGE_COLUMNS(side, test)                                                                 \
+    {"gained_" side, offsetof(heed_result, changes[test].gained), 0, INFINITY},                    \
+        {"lost_" side, offsetof(heed_result, changes[test].lost), 0, INFINITY},                    \
+        {"change_low_" side, offsetof(heed_result, changes[test].low), -1, 1},                     \
+        {"change_high_" side, offsetof(heed_result, changes[test].high), -1, 1}, {                 \
+        "mcnemar_p_" side, offsetof(heed_result, changes[test].p), 0, 1                            \
+    }
+
+static const number_column LAST_COLUMNS[] = {
+    {"offset", offsetof(heed_result, offset), -INFINITY, INFINITY, .network = HEED_OFFSET},
+    {"converged", offsetof(heed_result, converged), 0, 1},
+    {"all_classes_converged", offsetof(heed_result, all_classes_converged), 0, 1,
+     .network = HEED_ALL_CLASSES},
+    CHANGE_COLUMNS("in", HEED_IN_SET),
+    CHANGE_COLUMNS("out", HEED_OUT_OF_SET),
+    {"base_d_prime_bound", offsetof(heed_result, d_prime_bound[HEED_BASE]), 0, 1},
+    {"d_prime_bound", offsetof(heed_result, d_prime_bound[HEED_ATTENDED]), 0, 1},
+    {"all_classes_d_prime_bound", offsetof(heed_result, d_prime_bound[HEED_ALL_CLASSES]), 0, 1,
+     .network = HEED_ALL_CLASSES},
+    {"offset_d_prime_bound", offsetof(heed_result, d_prime_bound[HEED_OFFSET]), 0, 1,
+     .network = HEED_OFFSET},
+    {"left_out", offsetof(heed_result, left_out), 0, INFINITY},
+};
+
 typedef struct {
-    number_column at[COUNT_OF(FIRST_COLUMNS) + (size_t)HEED_NETWORK_COUNT * HEED_MEASURE_COUNT];
+    number_column at[COUNT_OF(FIRST_COLUMNS) + (size_t)HEED_NETWORK_COUNT * HEED_MEASURE_COUNT +
+                     COUNT_OF(LAST_COLUMNS)];
     size_t count;
 } column_list;
 
@@ -58,8 +84,8 @@ static column_list list_columns(void) {
                                 .network = network};
             stpcpy(stpcpy(column->name, PREFIXES[network]), MEASURE_NAMES[measure]);
         }
-    list.at[list.count++] = (number_column){"offset", offsetof(heed_result, offset), -INFINITY,
-                                            INFINITY, .network = HEED_OFFSET};
+    memcpy(list.at + list.count, LAST_COLUMNS, sizeof LAST_COLUMNS);
+    list.count += COUNT_OF(LAST_COLUMNS);
     return list;
 }
 
@@ -127,6 +153,20 @@ static heed_status read_row(const table *sheet, const table_row *row, const colu
     return names_cells(sheet) ? read_cell(sheet, row, &result->cell, error) : HEED_OK;
 }
 
+/* `seen` has a key for each earlier row. */
+static heed_status check_unique(const table *sheet, const table_row *row, const heed_result *result,
+                                json_t *seen, heed_error *error) {
+    const heed_cell *cell = &result->cell;
+    const file_path key =
+        path_format("%s\n%s\n%s\n%s\n%s", cell->values[HEED_PLACE], cell->values[HEED_SHAPE],
+                    cell->values[HEED_INTENSITY], cell->values[HEED_SEED], result->set);
+    if (json_object_get(seen, key.text)) {
+        error_write(error, "the set '%s' has a row already", result->set);
+        return table_blame(sheet, row, error);
+    }
+    return json_object_set_nocheck(seen, key.text, json_true()) == 0 ? HEED_OK : FAIL_MEMORY(error);
+}
+
 heed_status results_read(arena *owner, const char *path, result_list *results, heed_error *error) {
     if (path_is_folder(path))
         return FAIL(error, HEED_BAD_INPUT,
@@ -138,18 +178,15 @@ heed_status results_read(arena *owner, const char *path, result_list *results, h
     for (size_t i = 0; columns.at[i].required; i++)
         required[2 + i] = columns.at[i].name;
     table sheet;
+    json_t *seen;
+    TRY(document_pack(&scratch, &seen, error, "{}"));
     TRY(table_read(&scratch, path, required, &sheet, error));
     *results = (result_list){ARENA_NEW(owner, heed_result, sheet.row_count), sheet.row_count};
     TRY(arena_check(owner, error));
     for (size_t i = 0; i < results->count; i++) {
         heed_result *result = &results->rows[i];
         TRY(read_row(&sheet, &sheet.rows[i], &columns, result, error));
-        for (const heed_result *earlier = results->rows; earlier < result; earlier++)
-            if (strcmp(earlier->set, result->set) == 0 &&
-                memcmp(&earlier->cell, &result->cell, sizeof result->cell) == 0) {
-                error_write(error, "the set '%s' has a row already", result->set);
-                return table_blame(&sheet, &sheet.rows[i], error);
-            }
+        TRY(check_unique(&sheet, &sheet.rows[i], result, seen, error));
     }
     return HEED_OK;
 }

@@ -5,6 +5,7 @@
 #include "models/assist.h"
 #include "models/gain/shared_head.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -17,31 +18,53 @@ typedef struct {
     size_t *gain_start; /* gain g is that of views gain_start[g … g + 1) */
     size_t gain_count, batch_size;
     size_t round_start, round_end; /* the gains that are being scored */
+    char *scores;                  /* (their views, scores_size) */
     head_pass *passes;
     progress_meter meter;
 } scorer;
 
-/* Of equal logits, the first ranks higher. */
-static void judge(const float *logits, const network_view *view, size_t label,
-                  class_scores *scores) {
-    float shifted[HEED_CLASS_COUNT];
-    if (view->offset != 0) {
-        for (size_t i = 0; i < HEED_CLASS_COUNT; i++)
-            shifted[i] = view->set[i] ? logits[i] + view->offset : logits[i];
-        logits = shifted;
-    }
+static class_scores *scores_of(const scorer *work, size_t view) {
+    const size_t first = work->gain_start[work->round_start];
+    return (class_scores *)(work->scores + (view - first) * scores_size(work->cache));
+}
+
+static bool all_finite(const float *logits) {
+    unsigned overflows = 0;
+#pragma omp simd reduction(+ : overflows)
+    for (size_t i = 0; i < HEED_CLASS_COUNT; i++)
+        overflows += !(fabsf(logits[i]) <= FLT_MAX);
+    return overflows == 0;
+}
+
+/* How many answers come before the label. Of equal logits, the first ranks higher. */
+static unsigned rank_of_label(const float *logits, unsigned label) {
     unsigned rank = 0;
 #pragma omp simd reduction(+ : rank)
     for (unsigned i = 0; i < HEED_CLASS_COUNT; i++)
-        rank +=
-            (logits[i] > logits[label]) | ((logits[i] == logits[label]) & (i < (unsigned)label));
-    const size_t top = top_label(logits);
-    const bool met[TALLY_COUNT] = {top == label, rank < 5, view->set && view->set[top]};
-    for (answer_tally tally = 0; tally < TALLY_COUNT; tally++)
-        if (met[tally]) {
+        rank += (logits[i] > logits[label]) | ((logits[i] == logits[label]) & (i < label));
+    return rank;
+}
+
+static void add_count(uint32_t *counter, uint32_t amount) {
+    if (amount > 0) {
 #pragma omp atomic
-            scores->counts[tally][label]++;
-        }
+        *counter += amount;
+    }
+}
+
+static void judge(const float *outputs, const network_view *view, size_t image, uint32_t label,
+                  class_scores *scores) {
+    float logits[HEED_CLASS_COUNT];
+    memcpy(logits, outputs, sizeof logits);
+    for (size_t i = 0; view->offset != 0 && i < HEED_CLASS_COUNT; i++)
+        logits[i] += view->set[i] ? view->offset : 0;
+    add_count(&scores->overflows, !all_finite(logits));
+    restrict_answers(logits, view->answers);
+    const size_t top = top_label(logits);
+    add_count(&scores->counts[TOP_1][label], top == label);
+    add_count(&scores->counts[TOP_5][label], rank_of_label(logits, label) < 5);
+    add_count(&scores->counts[SET_CHOSEN][label], view->set && view->set[top]);
+    add_count(&scores->correct[image / 32], (uint32_t)(top == label) << image % 32);
 }
 
 /* Scores examples under one gain, or under it and the next. */
@@ -58,10 +81,14 @@ static void score_examples(scorer *work, head_pass *pass, size_t first, size_t c
                      count,
                      {work->order.views[start[0]].gain, work->order.views[start[gains - 1]].gain},
                      gains == 2});
-    for (size_t row = 0; row < count * gains; row++)
+    for (size_t row = 0; row < count * gains; row++) {
+        const size_t image = first + row / gains;
+        if (work->order.left_out && work->order.left_out[image])
+            continue;
         for (size_t view = start[row % gains]; view < start[row % gains + 1]; view++)
-            judge(pass->logits[row], &work->order.views[view],
-                  cache->entries[first + row / gains].label, &work->order.scores[view]);
+            judge(pass->logits[row], &work->order.views[view], image, cache->entries[image].label,
+                  scores_of(work, view));
+    }
     progress_add(&work->meter, count * gains, (double)(count * gains));
 }
 
@@ -98,6 +125,8 @@ static heed_status pass_views(arena *owner, const heed_runtime *runtime, scorer 
         RANKS_PASS(runtime, views[i].offset);
         TRY(ranks_pass_array(owner, runtime, &views[i].set, HEED_CLASS_COUNT * sizeof(bool),
                              error));
+        TRY(ranks_pass_array(owner, runtime, &views[i].answers, HEED_CLASS_COUNT * sizeof(bool),
+                             error));
         if (same_gain)
             views[i].gain = views[i - 1].gain;
         else
@@ -107,18 +136,23 @@ static heed_status pass_views(arena *owner, const heed_runtime *runtime, scorer 
         work->gain_start[work->gain_count] = i + 1;
     }
     work->order.views = views;
-    return HEED_OK;
+    return ranks_pass_array(owner, runtime, &work->order.left_out,
+                            work->cache->summary.images * sizeof(bool), error);
 }
 
 static heed_status score_round(scorer *work, heed_error *error) {
     const size_t batches = divide_up(work->cache->summary.images, work->batch_size);
     const size_t first = work->gain_start[work->round_start],
                  end = work->gain_start[work->round_end];
+    SCOPED_ARENA(scratch);
+    const size_t size = scores_size(work->cache);
+    work->scores = arena_allocate(&scratch, end - first, size);
+    TRY(arena_check(&scratch, error));
     TRY(jobs_share(&work->meter, pairs_in_round(work) * batches, score_batch, work, error));
-    TRY(ranks_sum(work->meter.runtime, (uint32_t *)(work->order.scores + first),
-                  (end - first) * sizeof(class_scores) / sizeof(uint32_t), error));
+    TRY(ranks_sum(work->meter.runtime, (uint32_t *)work->scores,
+                  (end - first) * size / sizeof(uint32_t), error));
     for (size_t view = first; work->order.keep && view < end; view++)
-        TRY(work->order.keep(work->order.state, view, error));
+        TRY(work->order.keep(work->order.state, view, scores_of(work, view), error));
     return HEED_OK;
 }
 
@@ -141,8 +175,6 @@ static heed_status take_share(scorer work, const heed_runtime *runtime, heed_err
     SCOPED_ARENA(scratch);
     TRY(pass_head(&scratch, runtime, &work.cache, &work.head, error));
     TRY(pass_views(&scratch, runtime, &work, error));
-    if (!rank_leads(runtime))
-        work.order.scores = ARENA_NEW(&scratch, class_scores, work.order.count);
     const size_t images = work.cache->summary.images;
     /* Even batches: a short last one would cost a whole pass over the weights for little. */
     work.batch_size = divide_up(images, divide_up(images, HEAD_BATCH));
@@ -158,7 +190,6 @@ static heed_status take_share(scorer work, const heed_runtime *runtime, heed_err
 
 heed_status score_views(const network_head *head, const feature_cache *cache, scoring_order order,
                         const heed_runtime *runtime, heed_error *error) {
-    memset(order.scores, 0, order.count * sizeof *order.scores);
     ranks_summon(runtime, SHARE_SCORING);
     return take_share((scorer){head, cache, order}, runtime, error);
 }

@@ -2,9 +2,10 @@
 
 #include "engine/core/progress.h"
 #include "io/store/folder.h"
-#include "models/gain/eval/overlap.h"
 #include "models/gain/gain_file.h"
+#include "models/gain/train/examples.h"
 #include "models/gain/train/protocol.h"
+#include "models/gain/train/trainer.h"
 
 #include <math.h>
 #include <string.h>
@@ -15,6 +16,9 @@ typedef struct {
     const feature_cache *val;
     const heed_runtime *runtime;
     trained_run *trained;
+    heed_answers answers;
+    json_t *caches;    /* has the checksum of each training cache as a key */
+    task_set *present; /* the classes of the validation cache, the sets and the training caches */
     trained_network all_classes; /* once a set has needed it */
     size_t mismatches[HEED_NETWORK_COUNT];
 } run_reader;
@@ -44,7 +48,8 @@ static heed_status load_gain(run_reader *reader, const set_paths *paths, json_t 
     float *gain = ARENA_NEW(reader->owner, float, shape_count(z));
     TRY(arena_check(reader->owner, error));
     TRY(gain_read(path.text, z, gain, error));
-    *network = (trained_network){{gain}, gain_checksum(gain, z)};
+    *network = (trained_network){
+        {gain}, gain_checksum(gain, z), result ? (double)gain_converged(result) : NAN};
     return result
                ? gain_check_unchanged(path.text, network->gain_checksum, record.text, result, error)
                : HEED_OK;
@@ -63,6 +68,34 @@ static heed_status note_training(run_reader *reader, training_record record, hee
     return document_append(reader->trained->trainings, json_incref(training), error);
 }
 
+static heed_answers answers_of(const run_reader *reader, const json_t *recipe) {
+    if (reader->answers != HEED_AUTO_ANSWERS)
+        return reader->answers;
+    return recipe ? recipe_answers(recipe) : HEED_PRESENT_ANSWERS;
+}
+
+/* The cache's entry is true once its classes have been added too. */
+static heed_status note_cache(run_reader *reader, const char *cache, heed_answers answers,
+                              heed_error *error) {
+    const json_t *known = json_object_get(reader->caches, cache);
+    if (!known) {
+        TRY(check_kept_apart(reader->val, cache, error));
+        TRY(leave_out_remembered(&reader->trained->val, reader->run, cache, error));
+    }
+    if (json_is_true(known))
+        return HEED_OK;
+    const bool restricted = answers == HEED_PRESENT_ANSWERS;
+    if (restricted)
+        TRY(recall_classes(reader->run, cache, reader->present, error));
+    return json_object_set(reader->caches, cache, json_boolean(restricted)) == 0
+               ? HEED_OK
+               : FAIL_MEMORY(error);
+}
+
+static double real_or_nan(const json_t *value) {
+    return json_is_real(value) ? json_real_value(value) : NAN;
+}
+
 static heed_status read_training(run_reader *reader, const set_paths *paths, training_record record,
                                  trained_set *trained, heed_error *error) {
     const file_path path = path_join(reader->run, paths->training_record.text);
@@ -76,10 +109,9 @@ static heed_status read_training(run_reader *reader, const set_paths *paths, tra
         return FAIL(error, HEED_BAD_INPUT,
                     "%s: was trained on other classes than " SETS_FILE " lists",
                     path_join(reader->run, paths->gain.text).text);
-    TRY(check_kept_apart(reader->val, cache, error));
-    if (json_object_set(reader->trained->caches, cache, json_true()) != 0)
-        return FAIL_MEMORY(error);
-    trained->similarity = json_is_real(similarity) ? json_real_value(similarity) : NAN;
+    TRY(note_cache(reader, cache, answers_of(reader, record.recipe), error));
+    trained->similarity = real_or_nan(similarity);
+    trained->difficulty = real_or_nan(json_object_get(record.result, "difficulty"));
     return note_training(reader, record, error);
 }
 
@@ -113,7 +145,7 @@ static heed_status check_coverage(const run_reader *reader, const task_set *set,
                                   heed_error *error) {
     size_t covered = 0;
     for (size_t label = 0; label < HEED_CLASS_COUNT; label++)
-        covered += set->has[label] && cache_class_size(reader->val, label) > 0;
+        covered += set->has[label] && reader->trained->val.class_size[label] > 0;
     if (covered == 0)
         return FAIL(error, HEED_BAD_INPUT, "%s: has no images of any class of set '%s'",
                     reader->val->path, set->name);
@@ -129,7 +161,7 @@ static heed_status load_set(run_reader *reader, const task_set *set, trained_set
     const set_paths paths = paths_of_set(set->name);
     const file_path path = path_join(reader->run, paths.gain.text);
     training_record record;
-    *trained = (trained_set){set, NAN, NAN};
+    *trained = (trained_set){set, NAN, NAN, NAN};
     if (!path_exists(path.text))
         return FAIL(error, HEED_BAD_INPUT, "%s: missing; run 'heed train' to finish set '%s'",
                     path.text, set->name);
@@ -144,21 +176,37 @@ static heed_status load_set(run_reader *reader, const task_set *set, trained_set
         TRY(load_baseline(reader, HEED_ALL_CLASSES, record.recipe, trained, error));
         TRY(load_baseline(reader, HEED_OFFSET, record.recipe, trained, error));
     }
-    return check_coverage(reader, set, error);
+    for (size_t label = 0; label < HEED_CLASS_COUNT; label++)
+        reader->present->has[label] |= set->has[label];
+    if (answers_of(reader, record.recipe) == HEED_PRESENT_ANSWERS)
+        for (heed_network network = 0; network < HEED_NETWORK_COUNT; network++)
+            trained->networks[network].view.answers = reader->present->has;
+    return HEED_OK;
 }
 
-heed_status trained_read(arena *owner, const char *run, const feature_cache *val,
-                         const heed_runtime *runtime, trained_run *trained, heed_error *error) {
-    run_reader reader = {owner, run, val, runtime, trained};
+heed_status trained_read(arena *owner, const heed_evaluate_options *options,
+                         const feature_cache *val, const heed_runtime *runtime,
+                         trained_run *trained, heed_error *error) {
+    const char *run = options->run;
+    run_reader reader = {owner,
+                         run,
+                         val,
+                         runtime,
+                         trained,
+                         options->answers,
+                         .present = ARENA_NEW(owner, task_set, 1)};
     const file_path listing = path_join(run, SETS_FILE);
     set_list sets;
     TRY(sets_read(owner, (const char *[]){listing.text}, 1, &sets, error));
     *trained = (trained_run){ARENA_NEW(owner, trained_set, sets.count), sets.count};
-    TRY(arena_check(owner, error));
+    TRY(scored_images_open(owner, val, &trained->val, error));
     TRY(document_pack(owner, &trained->trainings, error, "[]"));
-    TRY(document_pack(owner, &trained->caches, error, "{}"));
+    TRY(document_pack(owner, &reader.caches, error, "{}"));
+    *reader.present = classes_present(val);
     for (size_t i = 0; i < sets.count; i++)
         TRY(load_set(&reader, &sets.sets[i], &trained->sets[i], error));
+    for (size_t i = 0; i < sets.count; i++)
+        TRY(check_coverage(&reader, &sets.sets[i], error));
     for (heed_network baseline = 0; baseline < HEED_NETWORK_COUNT; baseline++)
         if (reader.mismatches[baseline] > 0)
             notify(runtime,

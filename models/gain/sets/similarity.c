@@ -5,6 +5,7 @@
 #include "engine/sched/jobs.h"
 #include "io/cache/journal.h"
 #include "io/fs/checksum.h"
+#include "models/gain/train/examples.h"
 
 #include <math.h>
 #include <string.h>
@@ -13,18 +14,28 @@
 enum { EXAMPLES_PER_JOB = 2 * HEAD_BATCH };
 
 typedef struct {
+    uint32_t correct, correct_among_present;
+    double sums[]; /* (width): of representations; a sum points the way its mean does */
+} class_tally;
+
+typedef struct {
     const network_head *head;
     const feature_cache *cache;
     uint32_t *examples;
     size_t job_start[HEED_CLASS_COUNT + 1]; /* within `examples` */
     head_pass *passes;
-    size_t width;
-    double *sums; /* (classes, width): of representations; a sum points the way its mean does */
+    task_set present;
+    size_t width, tally_size;
+    char *tallies; /* (classes, tally_size) */
     journal finished;
     progress_meter meter;
 } representer;
 
-/* A class's sum depends on no other class, and so not on which of them a run had left to do. */
+static class_tally *tally_of(const representer *work, size_t label) {
+    return (class_tally *)(work->tallies + label * work->tally_size);
+}
+
+/* A class's tally depends on no other class, and so not on which of them a run had left to do. */
 static uint64_t key_of(const representer *work, size_t label) {
     const file_path source =
         path_format("%s %s", work->cache->checksum, work->head->kernels.vector->name);
@@ -32,22 +43,21 @@ static uint64_t key_of(const representer *work, size_t label) {
 }
 
 static heed_status keep_class(representer *work, size_t label, heed_error *error) {
-    const byte_span sum = {(const uint8_t *)(work->sums + label * work->width),
-                           work->width * sizeof *work->sums};
+    const byte_span sum = {(const uint8_t *)tally_of(work, label), work->tally_size};
     return journal_append(&work->finished, key_of(work, label), sum, &(journal_piece){0}, error);
 }
 
-static heed_status recall_classes(representer *work, const bool *wanted, bool *left,
+static heed_status recall_tallies(representer *work, const bool *wanted, bool *left,
                                   heed_error *error) {
     SCOPED_BUFFER(sum);
     for (size_t label = 0; label < HEED_CLASS_COUNT; label++) {
         const journal_piece *piece =
             wanted[label] ? journal_recall(&work->finished, key_of(work, label)) : NULL;
-        const bool kept = piece && piece->size == work->width * sizeof *work->sums;
+        const bool kept = piece && piece->size == work->tally_size;
         left[label] = wanted[label] && !kept;
         if (kept) {
             TRY(journal_read(&work->finished, piece, &sum, error));
-            memcpy(work->sums + label * work->width, sum.data, sum.size);
+            memcpy(tally_of(work, label), sum.data, sum.size);
         }
     }
     return HEED_OK;
@@ -81,12 +91,16 @@ static heed_status represent(void *state, size_t job, size_t lane, heed_error *e
         for (size_t row = 0; row < count; row++) {
             TRY(cache_verify(work->cache, batch[row], batch[row] + 1, error));
             features[row] = cache_features(work->cache, batch[row]);
-            sums[row] = work->sums + work->cache->entries[batch[row]].label * work->width;
+            sums[row] = tally_of(work, work->cache->entries[batch[row]].label)->sums;
         }
         head_forward(work->head, pass, (head_batch){features, count});
         head_add_representations(work->head, pass, sums);
         for (size_t row = 0; row < count; row++) {
             const size_t label = work->cache->entries[batch[row]].label;
+            class_tally *tally = tally_of(work, label);
+            tally->correct += top_label(pass->logits[row]) == label;
+            restrict_answers(pass->logits[row], work->present.has);
+            tally->correct_among_present += top_label(pass->logits[row]) == label;
             if (batch[row] + 1 == work->cache->class_start[label + 1])
                 TRY(keep_class(work, label, error));
         }
@@ -96,8 +110,7 @@ static heed_status represent(void *state, size_t job, size_t lane, heed_error *e
 }
 
 static double dot(const representer *work, size_t first_label, size_t second_label) {
-    const double *a = work->sums + first_label * work->width,
-                 *b = work->sums + second_label * work->width;
+    const double *a = tally_of(work, first_label)->sums, *b = tally_of(work, second_label)->sums;
     double sum = 0;
 #pragma omp simd reduction(+ : sum) simdlen(8)
     for (size_t i = 0; i < work->width; i++)
@@ -118,25 +131,40 @@ static void fill_cosines(const representer *work, const bool *wanted, int thread
                     (float)(dot(work, a, b) / (lengths[a] * lengths[b]));
 }
 
-heed_status measure_similarity(const network_head *head, const feature_cache *cache,
-                               const bool wanted[HEED_CLASS_COUNT], const char *checkpoint,
-                               similarity_matrix *similarity, heed_error *error) {
+heed_status measure_classes(const network_head *head, const feature_cache *cache,
+                            const bool wanted[HEED_CLASS_COUNT], const char *checkpoint,
+                            class_measures *measures, heed_error *error) {
     SCOPED_ARENA(scratch);
     const heed_runtime *runtime = head->runtime;
-    representer work = {.head = head, .cache = cache, .width = head_representation_size(head)};
+    representer work = {.head = head,
+                        .cache = cache,
+                        .present = classes_present(cache),
+                        .width = head_representation_size(head)};
     work.examples = ARENA_NEW(&scratch, uint32_t, cache->summary.images);
-    work.sums = arena_allocate(&scratch, HEED_CLASS_COUNT, work.width * sizeof *work.sums);
+    work.tally_size = sizeof(class_tally) + work.width * sizeof(double);
+    work.tallies = arena_allocate(&scratch, HEED_CLASS_COUNT, work.tally_size);
     TRY(arena_check(&scratch, error));
     bool left[HEED_CLASS_COUNT];
     TRY(journal_open(&scratch, checkpoint, &work.finished, error));
-    TRY(recall_classes(&work, wanted, left, error));
+    TRY(recall_tallies(&work, wanted, left, error));
     const size_t jobs = plan_jobs(&work, left);
     TRY(head_passes(&scratch, head, lane_count(runtime, jobs), &work.passes, error));
     work.meter = progress_start(runtime, "similarity", "examples", (double)work.job_start[jobs]);
     TRY(jobs_run(runtime, jobs, represent, &work, error));
-    fill_cosines(&work, wanted, team_size(runtime), similarity);
+    fill_cosines(&work, wanted, team_size(runtime), &measures->similarity);
+    for (size_t label = 0; label < HEED_CLASS_COUNT; label++) {
+        measures->correct[label] = tally_of(&work, label)->correct;
+        measures->correct_among_present[label] = tally_of(&work, label)->correct_among_present;
+    }
     progress_finish(&work.meter);
     return HEED_OK;
+}
+
+double training_error(const class_measures *measures, const feature_cache *cache, size_t label,
+                      heed_answers answers) {
+    const uint32_t *correct =
+        answers == HEED_ALL_ANSWERS ? measures->correct : measures->correct_among_present;
+    return 1 - correct[label] / (double)cache_class_size(cache, label);
 }
 
 double set_similarity(const task_set *set, const similarity_matrix *similarity) {

@@ -49,7 +49,7 @@ static heed_status step_once(void *state, size_t job, size_t lane, heed_error *e
     const example_list examples = {probe->examples, probe->rows};
     float *gradient = probe->gradients + job * shape_count(probe->batch.shape);
     if (probe->kind != SCORING) {
-        gain_loss(&probe->head, &probe->passes[job], &probe->batch, examples, NULL,
+        gain_loss(&probe->head, &probe->passes[job], &probe->batch, NULL, examples, NULL,
                   probe->kind == TRAINING ? gradient : NULL);
         return HEED_OK;
     }

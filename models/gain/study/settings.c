@@ -5,6 +5,8 @@
 #include "io/fs/range.h"
 #include "io/fs/walk.h"
 #include "io/labels/labels.h"
+#include "io/plot/chart.h"
+#include "models/gain/study/leak.h"
 #include "models/gain/study/survey.h"
 #include "models/gain/train/protocol.h"
 
@@ -98,7 +100,8 @@ static heed_status read_settings(arena *owner, const char *path, buffer lists[LI
                                  grid_settings *study, heed_error *error) {
     heed_extract_options *train = &study->data[TRAINING_DATA], *val = &study->data[VALIDATION_DATA];
     heed_protocol *protocol = &study->train.protocol;
-    *protocol = heed_default_protocol();
+    *protocol = protocol_before_parsing();
+    unsigned allow_chance = false;
     const setting settings[] = {
         {"train", .required = true, .texts = &lists[TRAINING_DATA]},
         {"val", .required = true, .texts = &lists[VALIDATION_DATA]},
@@ -111,6 +114,9 @@ static heed_status read_settings(arena *owner, const char *path, buffer lists[LI
         {"place", .texts = &lists[AXIS_LISTS + HEED_PLACE]},
         {"design", .choice = &study->design.kind, .choices = heed_design_names},
         {"sets", .texts = &lists[SETS_LIST]},
+        {"allow_chance", .choice = &allow_chance, .choices = (const char *[]){"no", "yes", NULL}},
+        {"protocol", .choice = &protocol->kind, .choices = heed_protocol_names},
+        {"answers", .choice = &protocol->answers, .choices = heed_answers_names},
         {"epochs", .count = &protocol->epochs},
         {"batch", .count = &protocol->batch},
         {"lr", .real = &protocol->lr},
@@ -122,7 +128,20 @@ static heed_status read_settings(arena *owner, const char *path, buffer lists[LI
         {"out", .text = &study->out},
         {0},
     };
-    return settings_read(owner, path, settings, error);
+    TRY(settings_read(owner, path, settings, error));
+    study->design.allow_chance = allow_chance;
+    return HEED_OK;
+}
+
+static heed_status lay_out(arena *owner, grid_settings *settings, gain_study *study,
+                           heed_error *error) {
+    heed_protocol *protocol = &settings->train.protocol;
+    TRY(protocol_after_parsing(protocol, error));
+    *protocol = protocol_resolve(*protocol);
+    settings->design.protocol = protocol->kind;
+    settings->design.answers = protocol->answers;
+    TRY(design_check(&settings->design, error));
+    return grid_lay_out(owner, settings, study, error);
 }
 
 static heed_status resolve_paths(const path_resolver *resolver, const buffer *lists,
@@ -190,11 +209,11 @@ heed_status study_read(arena *owner, const char *path, const heed_runtime *runti
     grid_settings settings = {.axes = lists + AXIS_LISTS};
     TRY(read_settings(owner, path, lists, &settings, error));
     TRY(resolve_paths(&resolver, lists, &settings, error));
-    heed_status status = design_check(&settings.design, error);
-    if (status == HEED_OK)
-        status = grid_lay_out(owner, &settings, study, error);
+    const heed_status status = lay_out(owner, &settings, study, error);
     if (status != HEED_OK) /* a bad value is the file's fault, not the caller's */
         return FAIL(error, status == HEED_BAD_ARGUMENT ? HEED_BAD_INPUT : status, "%s: %s", path,
                     error->message);
-    return check_later_inputs(study, error);
+    TRY(check_later_inputs(study, error));
+    TRY(check_inputs_apart(study->places->data, path, error));
+    return chart_check(error);
 }

@@ -4,7 +4,7 @@
 #include "engine/core/random.h"
 #include "io/fs/checksum.h"
 #include "models/gain/gain_shape.h"
-#include "models/gain/train/optimizer.h"
+#include "models/gain/train/descent.h"
 
 #include <math.h>
 #include <omp.h>
@@ -21,7 +21,7 @@ typedef struct {
 /* All that training depends on, in one block, so that a checkpoint is a copy of it. */
 typedef struct {
     uint64_t checksum; /* of the rest, in a checkpoint */
-    float arrays[];    /* (STATE_ARRAYS, parameters), and then a fit_tally */
+    float arrays[];    /* (STATE_ARRAYS, parameters), then a fit_tally, then any descent_state */
 } fit_state;
 
 enum { GAIN, BEST_GAIN, ADAM_MEAN, ADAM_SQUARE, STATE_ARRAYS };
@@ -40,6 +40,8 @@ typedef struct {
     size_t parameters, state_size;
     fit_state *state;
     fit_tally *tally;
+    adam_state adam;
+    descent converging; /* without a state under the paper's protocol */
     fit_side own, others;
     float *full_gain, *full_gradient; /* z's shape */
     bool *verified;                   /* (the cache's images) */
@@ -56,20 +58,20 @@ static uint64_t state_checksum(const fitter *fit, const fit_state *state) {
     return checksum(state->arrays, fit->state_size - sizeof *state, fit->plan->identity);
 }
 
-static void start_or_resume(fitter *fit) {
+/* Without a sound checkpoint, starting over gives the same result. */
+static bool resume(fitter *fit) {
     SCOPED_ARENA(scratch);
     byte_span saved;
-    heed_error ignored; /* without a sound checkpoint, starting over gives the same result */
-    if (file_map(&scratch, fit->plan->checkpoint, &saved, &ignored) == HEED_OK &&
-        saved.size == fit->state_size) {
-        const fit_state *state = (const fit_state *)saved.data;
-        if (state->checksum == state_checksum(fit, state)) {
-            memcpy(fit->state, state, saved.size);
-            return;
-        }
-    }
-    for (size_t i = 0; i < fit->parameters; i++)
-        state_array(fit, GAIN)[i] = 1;
+    heed_error ignored;
+    if (file_map(&scratch, fit->plan->checkpoint, &saved, &ignored) != HEED_OK ||
+        saved.size != fit->state_size)
+        return false;
+    const fit_state *state = (const fit_state *)saved.data;
+    if (state->checksum != state_checksum(fit, state))
+        return false;
+    memcpy(fit->state, state, saved.size);
+    fit->adam.steps = fit->tally->steps;
+    return true;
 }
 
 /* Saves when that is due, or when the caller wants to stop. */
@@ -95,18 +97,18 @@ static heed_status measure_side(fitter *fit, fit_side *side, example_list exampl
             TRY(cache_verify(plan->cache, *example, *example + 1, error));
             fit->verified[*example] = true;
         }
-    *loss += side->share * gain_loss(plan->head, fit->pass, plan->cache, examples, fit->full_gain,
-                                     training ? fit->full_gradient : NULL);
+    *loss += side->share * gain_loss(plan->head, fit->pass, plan->cache, plan->answers, examples,
+                                     fit->full_gain, training ? fit->full_gradient : NULL);
     if (training)
         gain_collapse(plan->protocol.shape, plan->cache->shape, fit->full_gradient, side->gradient);
     return HEED_OK;
 }
 
 /* In training, the whole loss's gradient ends up in fit->own. */
-static heed_status measure(fitter *fit, example_list own, example_list others, bool training,
-                           double *loss, heed_error *error) {
+static heed_status measure(fitter *fit, const float *gain, example_list own, example_list others,
+                           bool training, double *loss, heed_error *error) {
     const fit_plan *plan = fit->plan;
-    gain_expand(plan->protocol.shape, plan->cache->shape, state_array(fit, GAIN), fit->full_gain);
+    gain_expand(plan->protocol.shape, plan->cache->shape, gain, fit->full_gain);
     *loss = 0;
     TRY(measure_side(fit, &fit->own, own, training, loss, error));
     if (others.count > 0) {
@@ -116,10 +118,23 @@ static heed_status measure(fitter *fit, example_list own, example_list others, b
                                            fit->others.share * fit->others.gradient[i]);
     }
     if (!isfinite(*loss))
-        return FAIL(error, HEED_DIVERGED,
-                    "set '%s': the loss is not finite in epoch %zu; lower the learning rate",
-                    plan->set->name, fit->tally->epochs + 1);
+        return FAIL(error, HEED_DIVERGED, "set '%s': the loss is not finite in epoch %zu%s",
+                    plan->set->name, fit->tally->epochs + 1,
+                    fit->converging.state ? "" : "; lower the learning rate");
     return HEED_OK;
+}
+
+static bool has_holdout(const fitter *fit) {
+    return fit->own.examples.holdout.count > 0;
+}
+
+/* NaN if there is none. */
+static heed_status measure_holdout(fitter *fit, const float *gain, double *loss,
+                                   heed_error *error) {
+    *loss = NAN;
+    return has_holdout(fit) ? measure(fit, gain, fit->own.examples.holdout,
+                                      fit->others.examples.holdout, false, loss, error)
+                            : HEED_OK;
 }
 
 /* Epochs */
@@ -132,59 +147,129 @@ static void shuffle(const fitter *fit, fit_side *side, const char *purpose) {
         side->shuffled[i] = all.at[side->shuffled[i]];
 }
 
-/* Each step takes the next whole batch of the other classes, and starts again if they run out. */
-static example_list batch_of_others(const fitter *fit) {
-    const size_t batch = fit->plan->protocol.batch, total = fit->others.examples.training.count;
-    const size_t step = fit->tally->position / batch, batches = max_size(total / batch, 1);
-    return (example_list){fit->others.shuffled + step % batches * batch, min_size(batch, total)};
+typedef struct {
+    example_list own, others;
+} fit_batch;
+
+/* The paper's batches are whole but for the last, and the converged protocol's are even. Each step
+ * also takes the next whole batch of the other classes, and starts again if they run out. */
+static fit_batch next_batch(const fitter *fit) {
+    const size_t total = fit->own.examples.training.count, position = fit->tally->position;
+    size_t size = fit->plan->protocol.batch, step = position / size;
+    size_t count = min_size(size, total - position);
+    if (fit->converging.state) {
+        const size_t steps = descent_steps_in_epoch(total, size);
+        step = divide_up(position * steps, total);
+        count = (step + 1) * total / steps - position;
+        size = divide_up(total, steps);
+    }
+    const size_t others = fit->others.examples.training.count, batches = max_size(others / size, 1);
+    return (fit_batch){{fit->own.shuffled + position, count},
+                       {fit->others.shuffled + step % batches * size, min_size(size, others)}};
 }
 
 static heed_status train_epoch(fitter *fit, heed_error *error) {
-    const heed_protocol *protocol = &fit->plan->protocol;
     fit_tally *tally = fit->tally;
-    const size_t total = fit->own.examples.training.count;
+    float *gain = state_array(fit, GAIN);
     shuffle(fit, &fit->own, "shuffle");
     shuffle(fit, &fit->others, "shuffle others");
-    adam_state adam = {state_array(fit, ADAM_MEAN), state_array(fit, ADAM_SQUARE), fit->parameters,
-                       tally->steps};
-    while (tally->position < total) {
-        const example_list batch = {fit->own.shuffled + tally->position,
-                                    min_size(protocol->batch, total - tally->position)};
+    while (tally->position < fit->own.examples.training.count) {
+        const fit_batch batch = next_batch(fit);
         double loss;
-        TRY(measure(fit, batch, batch_of_others(fit), true, &loss, error));
-        adam_step(&adam, protocol->lr, fit->own.gradient, state_array(fit, GAIN));
-        tally->steps = adam.steps;
-        tally->loss_sum += loss * (double)batch.count;
-        tally->position += batch.count;
-        progress_add(fit->plan->meter, batch.count, (double)batch.count);
+        TRY(measure(fit, gain, batch.own, batch.others, true, &loss, error));
+        if (fit->converging.state)
+            descent_step(&fit->converging, loss, fit->own.gradient);
+        else
+            adam_step(&fit->adam, fit->plan->protocol.lr, fit->own.gradient, gain);
+        tally->steps = fit->adam.steps;
+        tally->loss_sum += loss * (double)batch.own.count;
+        tally->position += batch.own.count;
+        progress_add(fit->plan->meter, batch.own.count, (double)batch.own.count);
         TRY(pause_after_step(fit, error));
     }
     return HEED_OK;
 }
 
+static void keep_gain(const fitter *fit, const float *gain) {
+    memcpy(state_array(fit, BEST_GAIN), gain, fit->parameters * sizeof *gain);
+}
+
+static heed_status review_by_paper(fitter *fit, double *loss, heed_error *error) {
+    TRY(measure_holdout(fit, state_array(fit, GAIN), loss, error));
+    if (!has_holdout(fit) || stop_rule_observe(&fit->tally->rule, *loss))
+        keep_gain(fit, state_array(fit, GAIN));
+    return HEED_OK;
+}
+
+/* The first epoch is kept whatever its loss, so it may backtrack once more than the others. */
+static heed_status review_by_descent(fitter *fit, double *loss, heed_error *error) {
+    const descent *optimizer = &fit->converging;
+    const float *average = descent_average(optimizer);
+    const bool first = fit->tally->epochs == 0;
+    TRY(measure_holdout(fit, average, loss, error));
+    if (!has_holdout(fit)) {
+        keep_gain(fit, average);
+        return HEED_OK;
+    }
+    size_t backtracks = 0;
+    for (; *loss >= optimizer->state->best_loss && backtracks < (first ? 2 : 1); backtracks++) {
+        descent_backtrack(optimizer);
+        TRY(measure_holdout(fit, average, loss, error));
+    }
+    if (descent_close_epoch(optimizer, *loss, backtracks > 0, first))
+        fit->tally->rule.best_epoch = fit->tally->epochs + 1;
+    return HEED_OK;
+}
+
 static heed_status close_epoch(fitter *fit, heed_error *error) {
     fit_tally *tally = fit->tally;
-    const example_split own = fit->own.examples;
-    epoch_losses losses = {tally->loss_sum / (double)own.training.count, NAN};
-    if (own.holdout.count > 0)
-        TRY(measure(fit, own.holdout, fit->others.examples.holdout, false, &losses.holdout, error));
-    if (own.holdout.count == 0 || stop_rule_observe(&tally->rule, losses.holdout))
-        memcpy(state_array(fit, BEST_GAIN), state_array(fit, GAIN),
-               fit->parameters * sizeof(float));
+    epoch_losses losses = {tally->loss_sum / (double)fit->own.examples.training.count};
+    TRY((fit->converging.state ? review_by_descent : review_by_paper)(fit, &losses.holdout, error));
     tally->curve[tally->epochs++] = losses;
     tally->position = 0;
     tally->loss_sum = 0;
     return HEED_OK;
 }
 
+static bool has_converged(const fitter *fit) {
+    return fit->converging.state ? descent_has_converged(fit->converging.state)
+                                 : stop_rule_fired(&fit->tally->rule);
+}
+
+/* Starting */
+
 static heed_status prepare_side(arena *owner, const fitter *fit, const task_set *classes,
                                 double share, fit_side *side, heed_error *error) {
     side->share = share;
-    TRY(split_examples(owner, fit->plan->cache, classes, fit->plan->protocol.holdout,
-                       &side->examples, error));
+    TRY(split_examples(owner, fit->plan->cache, classes, &fit->plan->protocol, &side->examples,
+                       error));
     side->shuffled = ARENA_NEW(owner, uint32_t, side->examples.training.count);
     side->gradient = ARENA_NEW(owner, float, fit->parameters);
     return arena_check(owner, error);
+}
+
+static heed_status prepare_state(arena *owner, fitter *fit, heed_error *error) {
+    const heed_protocol *protocol = &fit->plan->protocol;
+    const bool converging = protocol->kind == HEED_CONVERGED;
+    const size_t channels =
+        protocol->shape == HEED_GAIN_FULL ? fit->plan->cache->shape.sizes[CHANNEL_AXIS] : 0;
+    fit->state_size = sizeof(fit_state) + STATE_ARRAYS * fit->parameters * sizeof(float) +
+                      sizeof(fit_tally) + protocol->epochs * sizeof(epoch_losses) +
+                      (converging ? descent_state_size(fit->parameters, channels) : 0);
+    fit->state = arena_allocate(owner, 1, fit->state_size);
+    float *channel_sums = ARENA_NEW(owner, float, channels);
+    TRY(arena_check(owner, error));
+    fit->tally = (void *)state_array(fit, STATE_ARRAYS);
+    fit->adam =
+        (adam_state){state_array(fit, ADAM_MEAN), state_array(fit, ADAM_SQUARE), fit->parameters};
+    if (converging)
+        fit->converging = (descent){(void *)(fit->tally->curve + protocol->epochs),
+                                    &fit->adam,
+                                    state_array(fit, GAIN),
+                                    state_array(fit, BEST_GAIN),
+                                    channels,
+                                    channel_sums};
+    return HEED_OK;
 }
 
 static heed_status prepare(arena *owner, fitter *fit, heed_error *error) {
@@ -197,15 +282,21 @@ static heed_status prepare(arena *owner, fitter *fit, heed_error *error) {
     TRY(prepare_side(owner, fit, &others, 1 - intensity, &fit->others, error));
     TRY(thin_examples(owner, &fit->others.examples.holdout, fit->own.examples.holdout.count,
                       error));
-
-    fit->state_size = sizeof(fit_state) + STATE_ARRAYS * fit->parameters * sizeof(float) +
-                      sizeof(fit_tally) + plan->protocol.epochs * sizeof(epoch_losses);
-    fit->state = arena_allocate(owner, 1, fit->state_size);
     fit->full_gain = ARENA_NEW(owner, float, shape_count(cache->shape));
     fit->full_gradient = ARENA_NEW(owner, float, shape_count(cache->shape));
     fit->verified = ARENA_NEW(owner, bool, cache->summary.images);
-    TRY(arena_check(owner, error));
-    fit->tally = (void *)state_array(fit, STATE_ARRAYS);
+    return prepare_state(owner, fit, error);
+}
+
+static heed_status start(fitter *fit, heed_error *error) {
+    float *gain = state_array(fit, GAIN);
+    for (size_t i = 0; i < fit->parameters; i++)
+        gain[i] = 1;
+    if (!fit->converging.state)
+        return HEED_OK;
+    double loss;
+    TRY(measure_holdout(fit, gain, &loss, error));
+    descent_start(&fit->converging, loss);
     return HEED_OK;
 }
 
@@ -213,18 +304,22 @@ heed_status fit_gain(arena *owner, const fit_plan *plan, head_pass *pass, fitted
                      heed_error *error) {
     fitter fit = {.plan = plan, .pass = pass, .saved = omp_get_wtime()};
     TRY(prepare(owner, &fit, error));
-    start_or_resume(&fit);
+    if (!resume(&fit))
+        TRY(start(&fit, error));
     const fit_tally *tally = fit.tally;
     const size_t max_epochs = plan->protocol.epochs, examples = fit.own.examples.training.count;
     progress_forgo(plan->meter, (double)(tally->epochs * examples + tally->position));
 
-    while (tally->epochs < max_epochs && !stop_rule_fired(&tally->rule)) {
+    while (tally->epochs < max_epochs && !has_converged(&fit)) {
         TRY(train_epoch(&fit, error));
         TRY(close_epoch(&fit, error));
     }
     progress_forgo(plan->meter, (double)((max_epochs - tally->epochs) * examples));
-    *fitted = (fitted_gain){state_array(&fit, BEST_GAIN), tally->steps, tally->epochs,
+    *fitted = (fitted_gain){state_array(&fit, BEST_GAIN),
+                            tally->steps,
+                            tally->epochs,
                             tally->rule.best_epoch ? tally->rule.best_epoch : tally->epochs,
-                            tally->curve};
+                            tally->curve,
+                            has_converged(&fit)};
     return HEED_OK;
 }

@@ -14,6 +14,7 @@ typedef struct {
     uint64_t identity; /* of all the above: a checkpoint with another is ignored */
     double seconds_between_checkpoints;
     progress_meter *meter; /* counts the set's examples trained on */
+    const bool *answers;   /* as restrict_answers takes them */
 } fit_plan;
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     float *gain; /* the parameters, in the protocol's shape */
     size_t steps, epochs, kept_epoch;
     const epoch_losses *curve; /* (epochs) */
+    bool converged;            /* the stop rule ended it, not the cap on epochs */
 } fitted_gain;
 
 /* Trains until the protocol stops, from the checkpoint if there is one. It verifies the examples

@@ -17,7 +17,8 @@ static float negligible_beside(float largest) {
 }
 
 /* Returns one example's loss, and replaces its logits with weight · ∂loss/∂logit. */
-static double cross_entropy(float *logits, size_t label, float weight) {
+static double cross_entropy(float *logits, const bool *answers, size_t label, float weight) {
+    restrict_answers(logits, answers);
     const double own = logits[label], loss = softmax(logits) - own;
     logits[label] -= 1;
     const float negligible = negligible_beside(logits[label]);
@@ -28,7 +29,7 @@ static double cross_entropy(float *logits, size_t label, float weight) {
 }
 
 double gain_loss(const network_head *head, head_pass *pass, const feature_cache *cache,
-                 example_list examples, const float *gain, float *gradient) {
+                 const bool *answers, example_list examples, const float *gain, float *gradient) {
     if (gradient)
         memset(gradient, 0, cache->words * WORD_BITS * sizeof *gradient);
     double total = 0;
@@ -46,8 +47,9 @@ double gain_loss(const network_head *head, head_pass *pass, const feature_cache 
         for (size_t top = 0; top < count; top += ROWS_PER_TASK) {
             SCOPED_SPAN(head->runtime, "loss");
             for (size_t row = top; row < min_size(top + ROWS_PER_TASK, count); row++)
-                losses[row] = cross_entropy(pass->logits[row], cache->entries[batch[row]].label,
-                                            1 / (float)examples.count);
+                losses[row] =
+                    cross_entropy(pass->logits[row], answers, cache->entries[batch[row]].label,
+                                  1 / (float)examples.count);
         }
         for (size_t row = 0; row < count; row++)
             total += losses[row];

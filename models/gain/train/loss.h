@@ -1,4 +1,4 @@
-/* The training objective: mean cross-entropy over all 1,000 outputs. */
+/* The training objective: mean cross-entropy over the outputs that compete. */
 #ifndef HEED_MODELS_GAIN_TRAIN_LOSS_H
 #define HEED_MODELS_GAIN_TRAIN_LOSS_H
 
@@ -10,8 +10,9 @@ typedef struct {
     size_t count;
 } example_list;
 
-/* Returns the examples' mean loss under `gain`, and sets its gradient unless that is NULL. */
+/* Returns the examples' mean loss under `gain`, and sets its gradient unless that is NULL.
+ * `answers` is as restrict_answers takes it. */
 double gain_loss(const network_head *head, head_pass *pass, const feature_cache *cache,
-                 example_list examples, const float *gain, float *gradient);
+                 const bool *answers, example_list examples, const float *gain, float *gradient);
 
 #endif

@@ -4,6 +4,7 @@
 #include "models/gain/train/optimizer.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Where the set is one class and the intensity 1, the loss falls by the same factor for ever. */
 enum { MAX_STEPS = 30 };
@@ -42,10 +43,12 @@ static heed_status measure_terms(const fit_plan *plan, head_pass *pass, example_
             features[row] = cache_features(plan->cache, batch[row]);
         }
         head_forward(plan->head, pass, (head_batch){features, count});
-        for (size_t row = 0; row < count; row++)
+        for (size_t row = 0; row < count; row++) {
+            restrict_answers(pass->logits[row], plan->answers);
             *terms++ =
                 term_of(pass->logits[row], plan->set->has, plan->cache->entries[batch[row]].label,
                         share / (double)examples.count);
+        }
     }
     return HEED_OK;
 }
@@ -81,12 +84,15 @@ static double descend(const loss_term *terms, size_t count) {
 }
 
 heed_status fit_offset(const fit_plan *plan, head_pass *pass, float *offset, heed_error *error) {
+    *offset = 0; /* which stands if the set has every answer, as then no offset changes the loss */
+    if (plan->answers && memcmp(plan->answers, plan->set->has, sizeof plan->set->has) == 0)
+        return HEED_OK;
     SCOPED_ARENA(scratch);
     const heed_protocol *protocol = &plan->protocol;
     const task_set rest = contrasted_classes(plan->cache, plan->set, protocol->intensity);
     example_split own, others;
-    TRY(split_examples(&scratch, plan->cache, plan->set, protocol->holdout, &own, error));
-    TRY(split_examples(&scratch, plan->cache, &rest, protocol->holdout, &others, error));
+    TRY(split_examples(&scratch, plan->cache, plan->set, protocol, &own, error));
+    TRY(split_examples(&scratch, plan->cache, &rest, protocol, &others, error));
     TRY(thin_examples(&scratch, &others.training, own.training.count, error));
 
     const size_t count = own.training.count + others.training.count;

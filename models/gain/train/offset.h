@@ -5,7 +5,7 @@
 #include "models/gain/train/fit.h"
 
 /* Minimises the plan's loss on its training examples, by Newton's method. Of the protocol, only
- * the hold-out and the intensity count. */
+ * the hold-out, the intensity and the answers count. */
 heed_status fit_offset(const fit_plan *plan, head_pass *pass, float *offset, heed_error *error);
 
 #endif

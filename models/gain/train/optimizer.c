@@ -6,20 +6,14 @@ static const double BETA_1 = 0.9, BETA_2 = 0.999, EPSILON = 1e-7;
 static const double REQUIRED_SHARE = 0.999;
 enum { PATIENCE = 2 };
 
-/* The average of a gradient that stays zero decays into denormal numbers, which are slow, long
- * after it has stopped moving the gain. */
-static float flush(float value) {
-    return fabsf(value) < 1e-30f ? 0 : value;
-}
-
 void adam_step(adam_state *adam, double rate, const float *gradient, float *gain) {
     const double step = (double)++adam->steps;
     const float size = (float)(rate * sqrt(1 - pow(BETA_2, step)) / (1 - pow(BETA_1, step)));
     for (size_t i = 0; i < adam->count; i++) {
-        const float slope = gradient[i];
-        adam->mean[i] = flush((float)BETA_1 * adam->mean[i] + (float)(1 - BETA_1) * slope);
-        adam->square[i] =
-            flush((float)BETA_2 * adam->square[i] + (float)(1 - BETA_2) * slope * slope);
+        adam->mean[i] =
+            flush_tiny((float)BETA_1 * adam->mean[i] + (float)(1 - BETA_1) * gradient[i]);
+        adam->square[i] = flush_tiny((float)BETA_2 * adam->square[i] +
+                                     (float)(1 - BETA_2) * gradient[i] * gradient[i]);
         const float moved =
             gain[i] - size * adam->mean[i] / (sqrtf(adam->square[i]) + (float)EPSILON);
         gain[i] = moved < 0 ? 0 : moved;

@@ -1,9 +1,16 @@
-/* How a gain moves, and when it stops: the authors' Keras settings. */
+/* The paper's protocol: how a gain moves, and when it stops, in the authors' Keras settings. */
 #ifndef HEED_MODELS_GAIN_TRAIN_OPTIMIZER_H
 #define HEED_MODELS_GAIN_TRAIN_OPTIMIZER_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
+
+/* An average of zeros decays into denormal numbers, which are slow, long after it has stopped
+ * mattering. */
+static inline float flush_tiny(float value) {
+    return fabsf(value) < 1e-30f ? 0 : value;
+}
 
 /* With its averages and steps at zero, it is fresh. */
 typedef struct {

@@ -8,6 +8,7 @@
 #include "models/gain/gain_shape.h"
 #include "models/gain/shared_head.h"
 #include "models/gain/train/offset.h"
+#include "models/gain/train/optimizer.h"
 #include "models/gain/train/protocol.h"
 
 #include <stdlib.h>
@@ -52,7 +53,7 @@ static heed_status write_curve(const char *path, const fitted_gain *fitted, heed
 }
 
 static heed_status make_gain(arena *owner, const trainer *work, const fit_plan *plan,
-                             double similarity, const set_paths *paths, head_pass *pass,
+                             const pending_fit *fit, const set_paths *paths, head_pass *pass,
                              json_t **result, heed_error *error) {
     const array_shape z = work->cache->shape;
     const char *run = work->run.path;
@@ -66,10 +67,21 @@ static heed_status make_gain(arena *owner, const trainer *work, const fit_plan *
 
     gain_expand(plan->protocol.shape, z, fitted.gain, full);
     /* json_real gives NULL for NaN, which becomes null. */
-    return document_pack(owner, result, error, "{s:i, s:i, s:o?, s:s, s:s, s:O}", "epochs",
-                         (int)fitted.epochs, "kept_epoch", (int)fitted.kept_epoch, "similarity",
-                         json_real(similarity), "checksum", gain_checksum(full, z).text, "kernels",
-                         work->head->kernels.vector->name, "cache", work->cache->description);
+    return document_pack(owner, result, error, "{s:i, s:i, s:b, s:o?, s:o*, s:s, s:s, s:O}",
+                         "epochs", (int)fitted.epochs, "kept_epoch", (int)fitted.kept_epoch,
+                         "converged", fitted.converged, "similarity", json_real(fit->similarity),
+                         "difficulty", json_real(fit->difficulty), "checksum",
+                         gain_checksum(full, z).text, "kernels", work->head->kernels.vector->name,
+                         "cache", work->cache->description);
+}
+
+/* A record that does not say is of the paper's protocol, whose rule the epochs show. */
+bool gain_converged(const json_t *result) {
+    const json_t *stated = json_object_get(result, "converged");
+    const stop_rule rule = {.epochs = (size_t)json_integer_value(json_object_get(result, "epochs")),
+                            .best_epoch =
+                                (size_t)json_integer_value(json_object_get(result, "kept_epoch"))};
+    return stated ? json_is_true(stated) : stop_rule_fired(&rule);
 }
 
 static heed_status make_offset(arena *owner, const fit_plan *plan, head_pass *pass, json_t **result,
@@ -87,13 +99,16 @@ static heed_status train_one(void *state, size_t job, size_t lane, heed_error *e
     product made;
     TRY(product_of_fit(&scratch, work->cache, fit, &paths, &made, error));
     const file_path checkpoint = path_join(work->run.path, paths.checkpoint.text);
+    const task_set present = classes_present(work->cache);
     fit_plan plan = {.head = work->head,
                      .cache = work->cache,
                      .set = &fit->set,
                      .protocol = fit->protocol,
                      .checkpoint = checkpoint.text,
                      .seconds_between_checkpoints = SECONDS_BETWEEN_CHECKPOINTS,
-                     .meter = &work->meter};
+                     .meter = &work->meter,
+                     .answers =
+                         restricts_answers(&fit->protocol, work->cache) ? present.has : NULL};
     if (fit->network == HEED_ALL_CLASSES)
         plan.protocol.intensity = 1;
     head_pass *pass = &work->passes[lane];
@@ -101,7 +116,7 @@ static heed_status train_one(void *state, size_t job, size_t lane, heed_error *e
     TRY(document_checksum(made.recipe, &plan.identity, error));
     TRY(fit->network == HEED_OFFSET
             ? make_offset(&scratch, &plan, pass, &result, error)
-            : make_gain(&scratch, work, &plan, fit->similarity, &paths, pass, &result, error));
+            : make_gain(&scratch, work, &plan, fit, &paths, pass, &result, error));
     TRY(product_finish(&work->run, &made, result, error));
     file_remove(checkpoint.text);
     return HEED_OK;

@@ -11,8 +11,8 @@ typedef struct {
     heed_network network;
     task_set set;
     heed_protocol protocol;
-    double similarity; /* of the set, for the record */
-    size_t examples;   /* that it trains on, if it runs all its epochs */
+    double similarity, difficulty; /* of the set, for the record; either may be NaN */
+    size_t examples;               /* that it trains on, if it runs all its epochs */
 } pending_fit;
 
 /* The product keeps pointers into `paths`, which this fills. */
@@ -23,5 +23,8 @@ heed_status product_of_fit(arena *owner, const feature_cache *cache, const pendi
 heed_status train_fits(const output_folder *run, const feature_cache *cache,
                        const network_head *head, pending_fit *fits, size_t count,
                        heed_error *error);
+
+/* From the result in a gain's record: whether the stop rule ended its training. */
+bool gain_converged(const json_t *result);
 
 #endif
