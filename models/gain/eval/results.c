@@ -131,8 +131,9 @@ static heed_status read_cell(const table *sheet, const table_row *row, heed_cell
 
 static heed_status read_row(const table *sheet, const table_row *row, const column_list *columns,
                             heed_result *result, heed_error *error) {
+    const char *group = table_text(sheet, row, "group");
     if (set_name_copy(result->set, table_text(sheet, row, "set"), error) != HEED_OK ||
-        set_name_copy(result->group, table_text(sheet, row, "group"), error) != HEED_OK)
+        set_name_copy(result->group, table_is_missing(group) ? "" : group, error) != HEED_OK)
         return table_blame(sheet, row, error);
     for (const number_column *column = columns->at; column < columns->at + columns->count;
          column++) {

@@ -190,7 +190,7 @@ static heed_status take_share(scorer work, const heed_runtime *runtime, heed_err
 
 heed_status score_views(const network_head *head, const feature_cache *cache, scoring_order order,
                         const heed_runtime *runtime, heed_error *error) {
-    ranks_summon(runtime, SHARE_SCORING);
+    TRY(ranks_begin_stage(runtime, SHARE_SCORING, error));
     return take_share((scorer){head, cache, order}, runtime, error);
 }
 

@@ -49,8 +49,12 @@ heed_status survey_size(const heed_extract_options *data, data_size *size, heed_
     image_tally tally = {0};
     input_list inputs;
     TRY(read_data(&scratch, data, &inputs, &rules, error));
+    _Atomic bool bare_numbers = false;
+    rules.bare_numbers = &bare_numbers;
     for (size_t i = 0; i < inputs.count && tally.bytes < COUNTED_BYTES; i++)
         TRY(tally_input(inputs.paths[i], rules, &tally, error));
+    if (bare_numbers && tally.bytes < COUNTED_BYTES)
+        TRY(labeller_check_numbers(inputs.paths[0], tally.seen, error));
     *size = (data_size){(double)tally.images, 0};
     for (size_t label = 0; label < HEED_CLASS_COUNT; label++)
         size->classes += tally.seen[label];

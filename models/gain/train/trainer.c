@@ -152,7 +152,7 @@ heed_status train_fits(const output_folder *run, const feature_cache *cache,
                        const network_head *head, pending_fit *fits, size_t count,
                        heed_error *error) {
     qsort(fits, count, sizeof *fits, compare_largest_first);
-    ranks_summon(run->runtime, SHARE_TRAINING);
+    TRY(ranks_begin_stage(run->runtime, SHARE_TRAINING, error));
     return take_share((trainer){*run, cache, head, fits, count}, error);
 }
 
