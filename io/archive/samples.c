@@ -103,6 +103,11 @@ static heed_status take_sidecar(sample_reader *reader, const member *file, heed_
     return HEED_OK;
 }
 
+static bool is_compressed_image(const char *name) {
+    return path_has_suffix(name, (const char *[]){".gz", ".bz2", ".xz", ".zst", NULL}) &&
+           path_is_image(path_format("%.*s", (int)(strrchr(name, '.') - name), name).text);
+}
+
 /* An archive that is not opened may hold images. Arrays and records often lie beside the images,
  * and are named only if there are none. */
 static heed_status check_other_file(sample_reader *reader, const member *file, byte_span content,
@@ -111,6 +116,10 @@ static heed_status check_other_file(sample_reader *reader, const member *file, b
     if (content.size > TAR_MAGIC_OFFSET + 5 && !memcmp(content.data + TAR_MAGIC_OFFSET, "ustar", 5))
         return FAIL(error, HEED_BAD_INPUT,
                     "%s: it is a tar; end its name in .tar, or leave it out with --match",
+                    file->place);
+    if (is_compressed_image(file->name))
+        return FAIL(error, HEED_BAD_INPUT,
+                    "%s: it is a compressed image; unpack it, or leave it out with --match",
                     file->place);
     if (foreign && foreign->is_archive)
         return FAIL(error, HEED_BAD_INPUT, "%s: it is %s; %s, or leave it out with --match",
@@ -247,10 +256,11 @@ static heed_status next_linked(sample_reader *reader, sample *found, heed_error 
 }
 
 static heed_status finish(const sample_reader *reader, heed_error *error) {
-    const char *input = reader->piped ? "the stream" : reader->judge.input;
+    const char *input =
+        path_is_standard_input(reader->judge.input) ? "standard input" : reader->judge.input;
     const char *match = reader->rules.match;
     if (!reader->any_given)
-        return FAIL(error, HEED_BAD_INPUT, "%s: holds no images%s%s%s", reader->judge.input,
+        return FAIL(error, HEED_BAD_INPUT, "%s: holds no images%s%s%s", input,
                     match ? " that match " : "", match ? match : "",
                     reader->left_out ? ", but only masks" : reader->foreign.message);
     if (reader->piped && reader->any_cls && reader->judge.by_folder)

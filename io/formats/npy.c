@@ -2,10 +2,10 @@
 
 #include "engine/core/numbers.h"
 #include "io/formats/foreign.h"
+#include "io/formats/half.h"
 
 #include <ctype.h>
 #include <endian.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -116,14 +116,6 @@ heed_status npy_open(arena *owner, const char *path, npy_array *array, heed_erro
     return fortran ? copy_into_c_order(owner, array, error) : HEED_OK;
 }
 
-static double half_value(uint64_t bits) {
-    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    const double magnitude = exponent == 31  ? (fraction ? NAN : INFINITY)
-                             : exponent == 0 ? ldexp(fraction, -24)
-                                             : ldexp(1024 + fraction, exponent - 25);
-    return bits >> 15 ? -magnitude : magnitude;
-}
-
 double npy_value(const npy_array *array, size_t index) {
     union {
         uint64_t bits;
@@ -134,7 +126,7 @@ double npy_value(const npy_array *array, size_t index) {
     if (array->big_endian)
         item.bits = be64toh(item.bits) >> (64 - 8 * array->item_size);
     if (array->kind == 'f' && array->item_size == 2)
-        return half_value(item.bits);
+        return half_to_float((uint16_t)item.bits);
     if (array->kind == 'f')
         return array->item_size == sizeof(float) ? item.single : item.wide;
     const uint64_t sign = array->kind == 'i' ? UINT64_C(1) << (8 * array->item_size - 1) : 0;

@@ -188,8 +188,8 @@ heed_status table_read_text(arena *owner, const char *path, char **text, heed_er
     return HEED_OK;
 }
 
-static heed_status find_table(arena *owner, const char *path, const char *text,
-                              const char *const *columns, table *sheet, heed_error *error) {
+heed_status table_parse(arena *owner, const char *path, const char *text,
+                        const char *const *columns, table *sheet, heed_error *error) {
     reading best = {0};
     for (const char *separator = ",;\t"; *separator && !best.sheet.header; separator++) {
         reading read = {
@@ -211,7 +211,7 @@ heed_status table_read_any(arena *owner, const char *path, const char *const *co
                            heed_error *error) {
     char *text;
     TRY(table_read_text(owner, path, &text, error));
-    return find_table(owner, path, text, columns, sheet, error);
+    return table_parse(owner, path, text, columns, sheet, error);
 }
 
 static heed_status require_header(const table *sheet, const char *const *columns,
@@ -275,7 +275,7 @@ heed_status table_scan(const char *path, const char *const *columns, table_visit
     TRY(arena_check(&scratch, error));
     TRY(file_open(&scratch, path, O_RDONLY | O_NONBLOCK, &descriptor, error));
     TRY(read_lines(descriptor, path, &offset, text, error));
-    TRY(find_table(&scratch, path, text, columns, &top, error));
+    TRY(table_parse(&scratch, path, text, columns, &top, error));
     TRY(require_header(&top, columns, error));
     for (size_t lines = 0; *text;) {
         TRY(visit_rows(&top, text, &lines, visit, state, error));

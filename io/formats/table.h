@@ -27,7 +27,11 @@ heed_status table_read_text(arena *owner, const char *path, char **text, heed_er
 heed_status table_read_any(arena *owner, const char *path, const char *const *columns, table *sheet,
                            heed_error *error);
 
-/* The same, but the header must be there. */
+/* The same for the text that table_read_text gave. */
+heed_status table_parse(arena *owner, const char *path, const char *text,
+                        const char *const *columns, table *sheet, heed_error *error);
+
+/* table_read_any, but the header must be there. */
 heed_status table_read(arena *owner, const char *path, const char *const *columns, table *sheet,
                        heed_error *error);
 

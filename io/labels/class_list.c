@@ -1,6 +1,5 @@
 #include "io/labels/class_list.h"
 
-#include "io/formats/table.h"
 #include "io/labels/classes.h"
 
 #include <string.h>
@@ -24,14 +23,15 @@ static char *next_line(char **rest) {
     return *line ? line : NULL;
 }
 
-heed_status class_list_read(arena *owner, const char *path, class_list *list, heed_error *error) {
+heed_status class_list_parse(arena *owner, const char *path, const char *text, class_list *list,
+                             heed_error *error) {
     SCOPED_ARENA(scratch);
     const char *lines[HEED_CLASS_COUNT + 1];
-    char *text;
+    char *rest = arena_printf(&scratch, "%s", text);
     size_t count = 0;
     *list = (class_list){path};
-    TRY(table_read_text(&scratch, path, &text, error));
-    while (count <= HEED_CLASS_COUNT && (lines[count] = next_line(&text)))
+    TRY(arena_check(&scratch, error));
+    while (count <= HEED_CLASS_COUNT && (lines[count] = next_line(&rest)))
         count++;
     if (count == 0 || count > HEED_CLASS_COUNT || parse_line(lines[0], &(int){0}, error) != HEED_OK)
         return HEED_OK;

@@ -14,9 +14,10 @@ typedef struct {
     size_t count;
 } class_list;
 
-/* The count is 0 if the file is something else: its first line is no class, or it has more lines
+/* The count is 0 if the text is something else: its first line is no class, or it has more lines
  * than there are classes. */
-heed_status class_list_read(arena *owner, const char *path, class_list *list, heed_error *error);
+heed_status class_list_parse(arena *owner, const char *path, const char *text, class_list *list,
+                             heed_error *error);
 
 /* Replaces a number by the label that it stands for. An empty list changes nothing. */
 heed_status class_list_apply(const class_list *list, int *label, heed_error *error);

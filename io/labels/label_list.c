@@ -155,18 +155,16 @@ static bare_row split_row(arena *owner, const table_row *row) {
     return (bare_row){arena_printf(owner, "%.*s", (int)(end - line), line), gap + 1};
 }
 
-/* A second class may stand in a further cell, or between a name and the last space. */
+/* A second class may stand in the third cell, or between a name and the last space. */
 static heed_status check_single_class(const table_row *row, const labelled_name *entry,
                                       heed_error *error) {
     const char *space = row->count == 1 && entry->name ? strrchr(entry->name, ' ') : NULL;
     if (space && is_id(space + 1) && class_of_id(space + 1) != entry->label)
         return refuse_second_class(heed_class_id(entry->label), error);
-    for (size_t cell = 2; cell < row->count; cell++) {
-        int label;
-        if (!is_number(row->cells[cell]) &&
-            class_parse(row->cells[cell], &label, error) == HEED_OK && label != entry->label)
-            return refuse_second_class(row->cells[cell], error);
-    }
+    int label;
+    if (row->count > 2 && class_parse(row->cells[2], &label, error) == HEED_OK &&
+        label != entry->label)
+        return refuse_second_class(row->cells[2], error);
     return HEED_OK;
 }
 
@@ -228,8 +226,11 @@ static heed_status settle_numbers(const list_reader *reader, labelled_name *entr
     SCOPED_ARENA(scratch);
     const file_path beside = path_join(path_parent(path).text, "classes.txt");
     class_list classes = {0};
-    if (reader->numbered_rows == count && path_exists(beside.text))
-        TRY(class_list_read(&scratch, beside.text, &classes, error));
+    if (reader->numbered_rows == count && path_exists(beside.text)) {
+        char *text;
+        TRY(table_read_text(&scratch, beside.text, &text, error));
+        TRY(class_list_parse(&scratch, beside.text, text, &classes, error));
+    }
     if (classes.count == 0)
         return FAIL(error, HEED_BAD_INPUT,
                     "%s: the labels %s; write %s with " CLASS_LIST_FORM ", or if they are "
@@ -241,13 +242,13 @@ static heed_status settle_numbers(const list_reader *reader, labelled_name *entr
     return HEED_OK;
 }
 
-heed_status label_list_read(arena *owner, const char *path, labelled_name **entries, size_t *count,
-                            heed_error *error) {
+heed_status label_list_parse(arena *owner, const char *path, const char *text,
+                             labelled_name **entries, size_t *count, heed_error *error) {
     static const char *const COLUMNS[] = {FILE_COLUMN "|" FOLDER_COLUMN,
                                           CLASS_COLUMN "|" LAST_RESORT_COLUMN, NULL};
     list_reader reader = {owner, .class_column = LAST_RESORT_COLUMN};
     const table *sheet = &reader.sheet;
-    TRY(table_read_any(owner, path, COLUMNS, &reader.sheet, error));
+    TRY(table_parse(owner, path, text, COLUMNS, &reader.sheet, error));
     TRY(check_not_mxnet(sheet, error));
     for (size_t cell = 0; sheet->header && cell < sheet->header->count; cell++)
         if (table_column_is(sheet, cell, CLASS_COLUMN))

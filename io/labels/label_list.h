@@ -5,7 +5,7 @@
 #include "io/labels/labels.h"
 
 /* In the file's order. Every name is as it was typed, or every name is NULL. */
-heed_status label_list_read(arena *owner, const char *path, labelled_name **entries, size_t *count,
-                            heed_error *error);
+heed_status label_list_parse(arena *owner, const char *path, const char *text,
+                             labelled_name **entries, size_t *count, heed_error *error);
 
 #endif

@@ -70,6 +70,15 @@ static heed_status weigh_stated(const labeller *judge, stated_class stated,
                  stated.source == IN_CLS ? "its .cls member" : "its .json member", error);
 }
 
+/* Then the folders may number shards, and an image has lost its .cls. */
+static heed_status check_not_mixed(const labeller *judge, heed_error *error) {
+    if (judge->by_number && judge->by_other_means)
+        return FAIL(error, HEED_BAD_INPUT,
+                    "some images have a WordNet id or a .cls member, but others only a numbered "
+                    "folder, which may not be their class");
+    return HEED_OK;
+}
+
 heed_status labeller_decide(labeller *judge, const char *place, stated_class stated, int *label,
                             heed_error *error) {
     label_evidence evidence = {.label = NO_LABEL};
@@ -92,7 +101,7 @@ heed_status labeller_decide(labeller *judge, const char *place, stated_class sta
         TRY(weigh_stated(judge, stated, &evidence, error));
     *label = evidence.label;
     judge->by_other_means |= *label != NO_LABEL;
-    return HEED_OK;
+    return check_not_mixed(judge, error);
 }
 
 /* Folders */
@@ -102,8 +111,12 @@ bool path_names_imagenet_v2(const char *place) {
            strcasestr(place, "imagenet_v2");
 }
 
-static heed_status weigh_folder_names(label_evidence *evidence, file_path folders,
-                                      heed_error *error) {
+/* Those from the input on count, and the folder of an image that is an input by itself. */
+static heed_status weigh_folder_names(const labeller *judge, const char *place,
+                                      label_evidence *evidence, heed_error *error) {
+    file_path folders = strcmp(place, judge->input) == 0
+                            ? path_format("%s", path_base(path_parent(place).text))
+                            : path_parent(from_input_on(judge, place));
     char *rest;
     for (char *name = strtok_r(folders.text, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) {
         int label;
@@ -155,7 +168,7 @@ heed_status labeller_use_folders(labeller *judge, const char *place, int *label,
     const file_path folder = path_simplify(path_parent(place).text);
     if (!judge->by_folder || strcmp(folder.text, judge->folder.text) != 0) {
         label_evidence evidence = {.label = NO_LABEL};
-        if (weigh_folder_names(&evidence, path_parent(from_input_on(judge, place)), error) ||
+        if (weigh_folder_names(judge, place, &evidence, error) ||
             weigh_folder_number(judge, folder.text, &evidence, error))
             return FAIL(error, HEED_BAD_INPUT, "%s; %s", error->message, TABLE_ADVICE);
         if (evidence.label == NO_LABEL && judge->table)
@@ -172,16 +185,10 @@ heed_status labeller_use_folders(labeller *judge, const char *place, int *label,
         judge->folder_label = evidence.label;
     }
     *label = judge->folder_label;
-    return HEED_OK;
+    return check_not_mixed(judge, error);
 }
 
 heed_status labeller_finish(const labeller *judge, heed_error *error) {
-    /* Then the folders may number shards, and an image has lost its .cls. */
-    if (judge->by_number && judge->by_other_means)
-        return FAIL(error, HEED_BAD_INPUT,
-                    "%s: some images have a WordNet id or a .cls member, but others, as in %s, "
-                    "only a numbered folder, which may not be their class",
-                    judge->input, judge->folder.text);
     if (judge->unnamed_numbering && !judge->numbers[0])
         return FAIL(error, HEED_BAD_INPUT,
                     "%s: no folder is 0, so their numbers may count from 0 or from 1; %s",

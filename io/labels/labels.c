@@ -2,6 +2,7 @@
 
 #include "engine/core/numbers.h"
 #include "io/archive/members.h"
+#include "io/formats/table.h"
 #include "io/fs/checksum.h"
 #include "io/image/image.h"
 #include "io/labels/classes.h"
@@ -180,8 +181,9 @@ static heed_status read_devkit(arena *owner, const char *path, label_list *list,
     return name_by_position(owner, path, *list, error);
 }
 
-static heed_status read_list(arena *owner, const char *path, label_list *list, heed_error *error) {
-    TRY(label_list_read(owner, path, &list->entries, &list->count, error));
+static heed_status read_list(arena *owner, const char *path, const char *text, label_list *list,
+                             heed_error *error) {
+    TRY(label_list_parse(owner, path, text, &list->entries, &list->count, error));
     if (!list->entries[0].name)
         return name_by_position(owner, path, *list, error);
     for (labelled_name *entry = list->entries; entry < list->entries + list->count; entry++) {
@@ -219,14 +221,17 @@ static uint64_t checksum_of(label_list list) {
 heed_status labels_read(arena *owner, const char *path, label_table *labels, heed_error *error) {
     label_list list = {0};
     class_list classes = {0};
-    if (!devkit_fits(path))
-        TRY(class_list_read(owner, path, &classes, error));
+    char *text = NULL;
+    if (!devkit_fits(path)) {
+        TRY(table_read_text(owner, path, &text, error));
+        TRY(class_list_parse(owner, path, text, &classes, error));
+    }
     if (classes.count > 0) {
         const uint64_t sum = checksum(classes.labels, classes.count * sizeof(int), 0);
         *labels = (label_table){path, .checksum = sum, .classes = classes};
         return HEED_OK;
     }
-    TRY((devkit_fits(path) ? read_devkit : read_list)(owner, path, &list, error));
+    TRY(text ? read_list(owner, path, text, &list, error) : read_devkit(owner, path, &list, error));
     qsort(list.entries, list.count, sizeof *list.entries, compare_names);
     for (const labelled_name *entry = list.entries + 1; entry < list.entries + list.count; entry++)
         if (entry->label != entry[-1].label && compare_names(entry, entry - 1) == 0)

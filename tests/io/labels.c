@@ -86,6 +86,12 @@ Test(labels, the_checksum_follows_the_meaning_and_is_what_earlier_caches_recorde
                  0xdb6abcc11485cb22);
 }
 
+Test(labels, a_table_may_come_through_a_pipe) {
+    shell_ok("mkfifo pipe; echo a.jpg,pizza >pipe &");
+    const label_table labels = read_labels(scratch("pipe"));
+    cr_assert_eq(label_of(&labels, "a.jpg"), 963);
+}
+
 Test(labels, ambiguous_lists_are_refused) {
     const char *cases[][2] = {
         {"a.jpg 1\nb.jpg 2\n", "from 0 or from 1"},

@@ -308,6 +308,7 @@ Test(samples, folders_may_be_named_for_their_classes) {
     expect_listing("words", (sample_rules){0}, "a1 b207 c744 d994 ");
     expect_listing("words.tar", (sample_rules){0}, "a1 b207 c744 d994 ");
     expect_listing("words/goldfish/", (sample_rules){0}, "a1 ");
+    expect_listing("words/goldfish/x.jpg", (sample_rules){0}, "a1 ");
     expect_listing("goldfish.tar", (sample_rules){0}, "a1 ");
     expect_refusal("library/own", "its class is unknown");
     expect_refusal("angles", "a folder's name says n01443537 (label 1), but its folder's number");
@@ -374,6 +375,8 @@ Test(samples, a_format_that_is_not_read_is_named_with_a_remedy) {
     expect_refusal("hub", "train.parquet is Parquet; save its images as files");
     expect_refusal("hub/train.parquet", "it is Parquet; save its images as files");
     expect_refusal("images.npz", "a NumPy array; save its images as files");
+    shell_ok("gzip -k beside/*.jpg");
+    expect_refusal("beside", "it is a compressed image; unpack it");
     expect_refusal("rar", "a RAR archive; unpack it");
     expect_refusal("unnamed", "it is a tar; end its name in .tar");
     expect_refusal("64.zip", "Deflate64, as Windows does to large zips; unpack it");
