@@ -8,8 +8,11 @@ static heed_status read_sets(const char *path, set_list *sets) {
 }
 
 Test(task_sets, ids_and_names_give_the_same_set) {
-    const char *cells[] = {"n01440764 n02099601", "tench golden_retriever",
-                           "Golden retriever | tench", "\"tench, golden retriever\"",
+    const char *cells[] = {"n01440764 n02099601",
+                           "tench golden_retriever",
+                           "tench n02099601",
+                           "Golden retriever | tench",
+                           "\"tench, golden retriever\"",
                            "golden retriever; n01440764; tench"};
     for (size_t i = 0; i < COUNT_OF(cells); i++) {
         set_list sets;
@@ -63,7 +66,6 @@ Test(task_sets, numbering_runs_on_across_the_authors_files) {
 Test(task_sets, faults_name_the_line_and_the_cause) {
     const char *cases[][2] = {{"set,classes\na,tench\na,goldfish\n", "line 3: two different sets"},
                               {"set,classes\na,\n", "has no classes"},
-                              {"set,classes\na,banana slug\n", "separate names by commas"},
                               {"set,classes\n,tench\n", "has no name"},
                               {"name,classes\na,tench\n", "a header must name the columns"},
                               {text_of("set,classes\n%0200d,tench\n", 0), "too long"}};

@@ -102,17 +102,12 @@ static heed_status add_class(task_set *set, const char *text, heed_error *error)
     return HEED_OK;
 }
 
-/* A phrase is one name, which may hold spaces, or else ids between spaces. Plain words that are
- * each a name, as in "banana slug", may well be meant as one. */
+/* A phrase is one name, which may hold spaces, or else ids and names between spaces. */
 static heed_status add_phrase(task_set *set, char *phrase, heed_error *error) {
     for (size_t length = strlen(phrase); length > 0 && phrase[length - 1] == ' ';)
         phrase[--length] = '\0';
     if (add_class(set, phrase, error) == HEED_OK)
         return HEED_OK;
-    if (!strchr(phrase, ' '))
-        return HEED_BAD_INPUT;
-    if (!strpbrk(phrase, "_0123456789"))
-        return FAIL(error, HEED_BAD_INPUT, "%s; separate names by commas", error->message);
     for (char *rest, *word = strtok_r(phrase, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
         TRY(add_class(set, word, error));
     return HEED_OK;
