@@ -1,5 +1,6 @@
 #include "models/dbm/data/data.h"
 
+#include "engine/core/arguments.h"
 #include "io/fs/checksum.h"
 #include "models/dbm/data/files.h"
 #include "models/dbm/data/scenes.h"
@@ -47,6 +48,7 @@ heed_dbm_data heed_dbm_data_defaults(const char *source, heed_dbm_split split) {
 
 static heed_status check_options(const heed_dbm_data *options, heed_error *error) {
     const named_set *set = find_set(options->source);
+    TRY(enum_check("heed_dbm_split", options->split, HEED_DBM_TRAIN, error));
     if (!options->source || !*options->source)
         return FAIL(error, HEED_BAD_ARGUMENT, "no data set was named");
     if (options->count != HEED_DBM_AUTO && (options->count < 1 || options->count > MOST_IMAGES))
