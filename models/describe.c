@@ -1,4 +1,5 @@
 /* heed_describe: tells what a path holds, and gathers its facts. */
+#include "engine/core/arguments.h"
 #include "io/fs/checksum.h"
 #include "models/backbone/weights.h"
 #include "models/dbm/model/store.h"
@@ -76,6 +77,7 @@ heed_status heed_describe(const char *path, char **json, const heed_runtime *run
                           heed_error *error) {
     SCOPED_ARENA(scratch);
     json_t *facts;
+    TRY(runtime_check(runtime, error));
     if (!path_exists(path) && !weights_are_named(path))
         return FAIL_ERRNO(error, path, "open");
     if (path_exists(path_join(path, CACHE_RECORD).text))

@@ -38,10 +38,11 @@ typedef struct {
     double density; /* the share of features that are not zero */
 } heed_cache_summary;
 
-/* Makes the cache, resuming an unfinished one. A finished one with the same inputs and settings
- * is left as it is; one with others gives HEED_CONFLICT. Skipping more than 1% of the images gives
- * HEED_BAD_INPUT, although the cache of the rest is finished. The caller's `summary` is filled on
- * success only. Under ranks (heed/ranks.h), all of them share the work. */
+/* Makes the cache, resuming an unfinished one. A finished one with the same images and settings
+ * is left as it is, even if their files were touched or copied; one with others gives
+ * HEED_CONFLICT. Skipping more than 1% of the images gives HEED_BAD_INPUT, although the cache of
+ * the rest is finished. The caller's `summary` is filled on success only. Under ranks
+ * (heed/ranks.h), all of them share the work. */
 heed_status heed_extract(const heed_extract_options *options, heed_cache_summary *summary,
                          const heed_runtime *runtime, heed_error *error);
 

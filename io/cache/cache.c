@@ -2,6 +2,7 @@
 
 #include "engine/core/numbers.h"
 #include "io/fs/checksum.h"
+#include "io/image/image.h"
 #include "io/store/folder.h"
 
 #include <string.h>
@@ -51,6 +52,8 @@ static heed_status read_description(arena *owner, feature_cache *cache, heed_err
                         "skipped", &counts[2], "density", &cache->summary.density));
     TRY(document_unpack(cache->description, record.text, error, "{s?s}", "place",
                         &cache->origin.place));
+    const json_t *decoder = json_object_get(recipe, "decoder");
+    cache->decoder = decoder ? (unsigned)json_integer_value(decoder) : DECODER_FIRST;
     cache->shape = SHAPE((size_t)sizes[0], (size_t)sizes[1], (size_t)sizes[2]);
     cache->words = shape_count(cache->shape) / WORD_BITS;
     cache->summary.images = (size_t)counts[0];

@@ -39,6 +39,7 @@ typedef struct {
     json_t *description; /* the record's result */
     feature_origin origin;
     const char *checksum; /* of the index, which covers everything else */
+    unsigned decoder;     /* its version when the images were last read */
     heed_cache_summary summary;
     array_shape shape;
     size_t words; /* in each example's masks */

@@ -152,12 +152,3 @@ heed_status journal_append(journal *store, uint64_t key, byte_span content, jour
                      atomic_compare_exchange_strong(&store->synced, &synced, now);
     return due ? journal_sync(store, error) : HEED_OK;
 }
-
-/* The last first, so that what an interruption leaves is still found. */
-void journal_remove(const char *path) {
-    journal store = {path_format("%s", path)};
-    while (path_exists(path_of(&store, store.files).text))
-        store.files++;
-    while (store.files-- > 0)
-        unlink(path_of(&store, store.files).text);
-}

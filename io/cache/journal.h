@@ -50,7 +50,4 @@ heed_status journal_reopen(arena *owner, journal *store, heed_error *error);
 heed_status journal_read(const journal *store, const journal_piece *piece, buffer *content,
                          heed_error *error);
 
-/* Removes every rank's file, if there are any. */
-void journal_remove(const char *path);
-
 #endif

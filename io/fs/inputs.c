@@ -41,8 +41,8 @@ heed_status inputs_check(const char *const *given, size_t count, heed_error *err
 }
 
 /* Inputs are known by size and time, since reading them to compare would take minutes. The sum of
- * their stamps does not depend on their order, or on where they now lie. Among several, each one's
- * name counts, since two folders that swap names swap classes. */
+ * their stamps does not depend on their order, or on where they now lie. Each one's name counts,
+ * since it may give the class. */
 heed_status inputs_resolve(arena *owner, const char *const *given, size_t count, const char *output,
                            input_list *inputs, heed_error *error) {
     size_t bytes = 0;
@@ -55,19 +55,10 @@ heed_status inputs_resolve(arena *owner, const char *const *given, size_t count,
         bytes += summary.bytes;
         const file_path name = path_simplify(inputs->paths[i]);
         const char *base = path_base(name.text);
-        stamp += inputs->count > 1 ? checksum(base, strlen(base), summary.stamp) : summary.stamp;
+        stamp += checksum(base, strlen(base), summary.stamp);
     }
     inputs->bytes = inputs->piped ? 0 : bytes;
     return document_pack(owner, &inputs->description, error, "{s:i, s:I, s:s, s:o*}", "count",
                          (int)inputs->count, "bytes", (json_int_t)bytes, "stamp",
                          checksum_format(stamp).text, "piped", inputs->piped ? json_true() : NULL);
-}
-
-heed_status inputs_vouch(const input_list *inputs, const char *output, heed_error *error) {
-    if (!inputs->piped)
-        return HEED_OK;
-    return FAIL(error, HEED_CONFLICT,
-                "%s: is already finished, from a pipe that may have held other images; choose "
-                "another output, or remove it",
-                output);
 }

@@ -23,8 +23,4 @@ heed_status inputs_check(const char *const *given, size_t count, heed_error *err
 heed_status inputs_resolve(arena *owner, const char *const *given, size_t count, const char *output,
                            input_list *inputs, heed_error *error);
 
-/* For a finished `output` with the same description: fails if that does not show it to be current,
- * because a pipe may bring anything. */
-heed_status inputs_vouch(const input_list *inputs, const char *output, heed_error *error);
-
 #endif

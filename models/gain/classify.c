@@ -1,4 +1,5 @@
 /* heed_classify: a glance at a few images, or a packed trunk and head for many. */
+#include "engine/core/arguments.h"
 #include "engine/core/numbers.h"
 #include "engine/core/progress.h"
 #include "engine/sched/jobs.h"
@@ -116,6 +117,7 @@ heed_status heed_classify(const heed_classify_options *options, float *probabili
     const size_t count = options->image_count;
     if (count == 0)
         return FAIL(error, HEED_BAD_ARGUMENT, "no images were given");
+    TRY(runtime_check(runtime, error));
     TRY(resize_check(options->resize, error));
     for (size_t i = 0; i < count; i++) /* before any download, as is the place below */
         if (!path_exists(options->images[i]))

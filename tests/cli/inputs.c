@@ -41,7 +41,7 @@ Test(inputs, every_layout_gives_the_features_and_labels_of_a_clean_tar) {
                  lay, cases[i][0], cases[i][1], i, i, i, i);
 }
 
-Test(inputs, a_pipe_resumes_but_its_finished_cache_is_never_taken_as_current) {
+Test(inputs, a_pipe_resumes_but_other_images_are_never_taken_for_its_cache) {
     make_clean_cache();
     shell_ok("for n in $(seq 20); do cat clean.tar; done >long.tar");
     shell_result result = shell("head -c -11000 long.tar | " EXTRACT "- --threads 1 --out piped");
@@ -52,9 +52,30 @@ Test(inputs, a_pipe_resumes_but_its_finished_cache_is_never_taken_as_current) {
 
     result = shell("tar cf - n01440764 | " EXTRACT "- --out piped");
     cr_assert_eq(result.status, 1);
-    ASSERT_CONTAINS(result.err, "piped: is already finished");
+    ASSERT_CONTAINS(result.err, "piped: was made with other inputs");
     shell_ok("diff -r -x cache.json clean piped");
     cr_assert_eq(shell(EXTRACT "- - --out twice <clean.tar").status, 2);
+}
+
+Test(inputs, shards_that_are_numbered_anew_need_a_class_list) {
+    make_clean_cache();
+    shell_ok("echo 0 >0.cls; echo 1 >2.cls; echo 2 >10.cls; cp 0.jpg 0.seg.png;"
+             "tar cf a.tar 0.* 2.*; tar cf b.tar 10.*; echo 10 >10.cls; tar cf true.tar 10.*;"
+             "printf 'tench\\ngreat white shark\\nn01530575\\n' >classes.txt");
+    const char *commands[] = {EXTRACT "a.tar b.tar", "cat a.tar b.tar | " EXTRACT "-"};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        const shell_result result = shell("%s --out %zu", commands[i], i);
+        cr_assert(result.status == 1 && !path_exists(scratch(text_of("%zu/index.bin", i))));
+        ASSERT_CONTAINS(result.err, "the labels 0 to 2 may be ImageNet's first classes");
+        ASSERT_CONTAINS(result.err, "give --labels a class list");
+        shell_ok("%s --labels classes.txt --out %zu; heed export %zu --out got-%zu;"
+                 "diff -r -x names.txt -x export.json expected got-%zu",
+                 commands[i], i, i, i, i);
+    }
+    /* By itself, the first shard would be refused. */
+    const shell_result subset = shell(EXTRACT "a.tar true.tar --out subset");
+    cr_assert_eq(subset.status, 0, "%s", subset.err);
+    ASSERT_CONTAINS(subset.err, "left out a.tar/0.seg.png");
 }
 
 Test(inputs, a_missing_shard_of_a_range_is_named_before_any_work) {

@@ -1,13 +1,12 @@
 /* Files of weights in every form, and their configs; see tests/reference/weight_forms.py. */
 #include "models/backbone/weights.h"
 #include "io/formats/half.h"
-#include "tests/support/support.h"
+#include "tests/support/faults.h"
 
 #include <heed/classify.h>
 
-#include <fcntl.h>
+#include <errno.h>
 #include <math.h>
-#include <sys/file.h>
 
 static const char *form(const char *name) {
     return answer(text_of("weights/%s", name));
@@ -80,12 +79,12 @@ Test(weights, a_vgg_for_the_pixels_of_caffe_matches_keras) {
                    HEED_RESIZE_SQUASH, answer("keras/probabilities.npy"));
 }
 
-/* HDF5 would fail on this lock as it does where the file system has none. */
-Test(weights, those_of_keras_3_match_keras_and_need_no_lock) {
+Test(weights, those_of_keras_3_match_keras_where_files_cannot_be_locked) {
+    enum { CRAY_ENOTSUPP = 524 };
     const char *model = answer("keras/seeded.weights.h5");
-    int descriptor;
-    ASSERT_OK(file_open(test_arena, model, O_RDONLY, &descriptor, &test_error));
-    cr_assert_eq(flock(descriptor, LOCK_EX), 0);
+    break_flock(ENOSYS);
+    ASSERT_OK(open_weights(model, &(weights_file){0}));
+    break_flock(CRAY_ENOTSUPP);
     expect_answers(model, answer("keras/n01440764_noise.png"), HEED_RESIZE_SQUASH,
                    answer("keras/probabilities.npy"));
 }

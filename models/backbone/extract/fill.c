@@ -14,6 +14,7 @@ typedef struct {
     input_name resize;
     network_trunk trunk;
     cache_writer writer;
+    _Atomic bool bare_numbers;
 } cache_filler;
 
 static heed_status pass_paths(arena *owner, const heed_runtime *runtime, input_list *inputs,
@@ -48,6 +49,25 @@ static heed_status open_weights(arena *owner, cache_filler *work, checksum_text 
     return checksum_file(work->weights.path, sum, error);
 }
 
+static heed_status stream_images(cache_filler *work, heed_error *error) {
+    work->plan.writer = &work->writer;
+    work->plan.rules.bare_numbers = &work->bare_numbers;
+    TRY(stream_features(&work->plan, work->folder.runtime, error));
+    uint32_t seen = work->bare_numbers;
+    TRY(ranks_sum(work->folder.runtime, &seen, 1, error));
+    work->bare_numbers = seen > 0;
+    return HEED_OK;
+}
+
+static heed_status finish(cache_filler *work, const product *cache, heed_error *error) {
+    if (work->bare_numbers) {
+        bool present[HEED_CLASS_COUNT] = {0};
+        listing_labels(work->writer.listing, present);
+        TRY(labeller_check_numbers(work->plan.inputs.paths[0], present, error));
+    }
+    return cache_writer_finish(&work->writer, cache, error);
+}
+
 static heed_status take_share(arena *owner, cache_filler *work, heed_error *error) {
     const heed_runtime *runtime = work->folder.runtime;
     const weights_file *weights = &work->weights;
@@ -57,8 +77,7 @@ static heed_status take_share(arena *owner, cache_filler *work, heed_error *erro
     TRY(trunk_load(owner, weights, runtime, &work->trunk, error));
     TRY(cache_writer_open(owner, &work->folder, origin, work->trunk.shape, &work->writer, error));
     work->plan.trunk = &work->trunk;
-    work->plan.writer = &work->writer;
-    TRY(stream_features(&work->plan, runtime, error));
+    TRY(stream_images(work, error));
     TRY(cache_writer_collect(owner, &work->writer, error));
     ranks_dismiss(runtime);
     return HEED_OK;
@@ -73,10 +92,26 @@ heed_status cache_fill(const output_folder *folder, const product *cache,
     cache_filler work = {*folder, options->model, options->place, options->labels, plan};
     work.folder.runtime = &runtime;
     TRY(open_weights(&scratch, &work, &work.sum, error));
-    ranks_summon(&runtime, SHARE_EXTRACTION);
+    TRY(ranks_begin_stage(&runtime, SHARE_EXTRACTION, error));
     TRY(pass_settings(&scratch, &work, error));
     TRY(take_share(&scratch, &work, error));
-    return cache_writer_finish(&work.writer, cache, error);
+    return finish(&work, cache, error);
+}
+
+heed_status cache_confirm(const output_folder *folder, const product *cache, stream_plan plan,
+                          heed_error *error) {
+    SCOPED_ARENA(scratch);
+    heed_runtime runtime = *folder->runtime;
+    runtime.ranks = NULL;
+    if (folder->policy == FOLDER_PREVIEW)
+        runtime.on_notice = NULL, runtime.on_progress = NULL;
+    cache_filler work = {*folder, .plan = plan};
+    work.folder.runtime = &runtime;
+    feature_cache standing;
+    TRY(cache_open(&scratch, folder->path, &standing, error));
+    TRY(cache_writer_open_to_compare(&scratch, &work.folder, &standing, &work.writer, error));
+    TRY(stream_images(&work, error));
+    return finish(&work, cache, error);
 }
 
 heed_status assist_extraction(const heed_runtime *runtime, heed_error *error) {

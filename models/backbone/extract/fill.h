@@ -9,4 +9,9 @@
 heed_status cache_fill(const output_folder *folder, const product *cache,
                        const heed_extract_options *options, stream_plan plan, heed_error *error);
 
+/* The same with no network, on this rank alone: succeeds if the inputs give the cache that stands
+ * in the folder, and else fails with HEED_CONFLICT and a cause that names no folder. */
+heed_status cache_confirm(const output_folder *folder, const product *cache, stream_plan plan,
+                          heed_error *error);
+
 #endif

@@ -24,6 +24,7 @@ typedef struct {
     size_t file_start, file_size; /* in the slot's files */
     journal_piece piece;          /* its key is the file's checksum */
     bool recalled;                /* an earlier run computed its features */
+    const earlier_image *reused;  /* where those are, if not in the journal */
     bool unread; /* a loose file, which is read beside the decoding, on any thread */
     bool skipped;
     heed_error cause;
@@ -87,6 +88,11 @@ static heed_status read_one(feature_stream *stream, input_reader *reader, image_
     reader->position = position;
     if (found.place)
         return taken ? add_to_slot(slot, &found, error) : HEED_OK;
+    const char *first;
+    const size_t left_out = samples_left_out(reader->samples, &first);
+    if (left_out > 0 && (stream->whole_inputs || rank_leads(stream->meter.runtime)))
+        notify(stream->meter.runtime, "left out %s, a sample's mask or further image; %zu in all",
+               first, left_out);
     arena_release(&reader->memory);
     *reader = (input_reader){0};
     return HEED_OK;
@@ -126,23 +132,50 @@ static bool needs_features(const slot_image *image) {
     return !image->skipped && !image->recalled;
 }
 
-static heed_status prepare(const stream_plan *plan, const image_slot *slot, slot_image *image,
-                           image_scratch *scratch, input_pixels *pixels, heed_error *error) {
+static heed_status recall(const stream_plan *plan, byte_span file, buffer *storage,
+                          slot_image *image) {
+    const cache_writer *writer = plan->writer;
+    const uint64_t key = image->piece.key = checksum(file.data, file.size, 0);
+    TRY(earlier_recall(&writer->earlier, file, key, storage, &image->reused, &image->cause));
+    const journal_piece *resumed = plan->trunk ? journal_recall(&writer->store, key) : NULL;
+    image->recalled = image->reused || resumed;
+    if (resumed)
+        image->piece = *resumed;
+    return HEED_OK;
+}
+
+/* Without a trunk, all that is left to learn is whether the image would be skipped. */
+static heed_status refuse_new(const stream_plan *plan, byte_span file, buffer *storage,
+                              slot_image *image) {
+    TRY(image_decode(file, storage, &(rgb_image){0}, &image->cause));
+    const bool known =
+        earlier_find(&plan->writer->earlier, image->piece.key, &(const earlier_image *){0}) > 0;
+    return FAIL(&image->cause, HEED_CONFLICT,
+                known ? "its pixels are now read differently" : "not in the cache");
+}
+
+/* Decodes an image that needs features into this row of the slot's batch. */
+static heed_status prepare(const feature_stream *stream, size_t slot_index, slot_image *image,
+                           size_t row, heed_error *error) {
     SCOPED_BUFFER(loose);
-    byte_span file = {(uint8_t *)slot->files->data + image->file_start, image->file_size};
-    if (image->unread && !image->skipped) {
+    SCOPED_BUFFER(decoded);
+    const stream_plan *plan = stream->plan;
+    if (image->skipped)
+        return HEED_OK;
+    byte_span file = {(uint8_t *)stream->slots[slot_index].files->data + image->file_start,
+                      image->file_size};
+    if (image->unread) {
         TRY(file_read(image->place.text, MAX_IMAGE_BYTES, &loose, error));
         file = (byte_span){loose.data, loose.size};
     }
-    image->piece.key = checksum(file.data, file.size, 0);
-    const journal_piece *earlier = journal_recall(&plan->writer->store, image->piece.key);
-    image->recalled = earlier != NULL;
-    if (earlier)
-        image->piece = *earlier;
-    if (!needs_features(image))
-        return HEED_OK;
-    const heed_status status =
-        trunk_prepare(plan->trunk, file, plan->resize, scratch, pixels, &image->cause);
+    heed_status status = recall(plan, file, &decoded, image);
+    if (status == HEED_OK && !image->recalled && plan->trunk) {
+        trunk_workspace *workspace = &stream->workspaces[slot_index];
+        status = trunk_prepare(plan->trunk, file, plan->resize, &workspace->decoding,
+                               &workspace->pixels[row], &image->cause);
+    } else if (status == HEED_OK && !image->recalled) {
+        status = refuse_new(plan, file, &decoded, image);
+    }
     image->skipped = status == HEED_BAD_INPUT;
     if (status == HEED_OK || image->skipped)
         return HEED_OK;
@@ -175,15 +208,16 @@ static const float *convolve(const feature_stream *stream, trunk_workspace *work
 static heed_status compute_features(void *state, size_t slot_index, heed_error *error) {
     feature_stream *stream = state;
     image_slot *slot = &stream->slots[slot_index];
-    trunk_workspace *workspace = &stream->workspaces[slot_index];
     size_t batch = 0;
     for (slot_image *image = slot->images; image < slot->images + slot->count; image++) {
         SCOPED_SPAN(stream->meter.runtime, "decode and resize");
-        TRY(prepare(stream->plan, slot, image, &workspace->decoding, &workspace->pixels[batch],
-                    error));
+        TRY(prepare(stream, slot_index, image, batch, error));
         batch += needs_features(image);
     }
-    return store_features(stream, slot, convolve(stream, workspace, batch), error);
+    if (batch == 0)
+        return HEED_OK;
+    const float *features = convolve(stream, &stream->workspaces[slot_index], batch);
+    return store_features(stream, slot, features, error);
 }
 
 /* Listing: one task at a time, in the order of the reads */
@@ -191,9 +225,11 @@ static heed_status compute_features(void *state, size_t slot_index, heed_error *
 static heed_status list_image(const feature_stream *stream, const slot_image *image,
                               heed_error *error) {
     cache_writer *writer = stream->plan->writer;
+    const char *name = image->place.text + image->name_start;
+    if (image->reused)
+        return cache_writer_reuse(writer, name, image->label, image->reused, error);
     if (!image->skipped)
-        return cache_writer_add(writer, image->place.text + image->name_start, image->label,
-                                &image->piece, error);
+        return cache_writer_add(writer, name, image->label, &image->piece, error);
     notify(stream->meter.runtime, "skipped %s: %s", image->place.text, image->cause.message);
     return cache_writer_skip(writer, image->place.text, image->cause.message, error);
 }
@@ -230,7 +266,8 @@ heed_status stream_features(const stream_plan *plan, const heed_runtime *runtime
     const size_t slot_count = (size_t)team_size(runtime);
     stream.slots = ARENA_NEW(&scratch, image_slot, slot_count);
     TRY(arena_adopt(&scratch, &stream, close_readers, error));
-    TRY(trunk_workspaces(&scratch, plan->trunk, slot_count, &stream.workspaces, error));
+    if (plan->trunk)
+        TRY(trunk_workspaces(&scratch, plan->trunk, slot_count, &stream.workspaces, error));
     for (size_t slot = 0; slot < slot_count; slot++) {
         TRY(buffer_create(&scratch, &stream.slots[slot].files, error));
         TRY(buffer_create(&scratch, &stream.slots[slot].features, error));

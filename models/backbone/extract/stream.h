@@ -11,7 +11,7 @@ typedef struct {
     input_list inputs;
     sample_rules rules;
     heed_resize resize;
-    const network_trunk *trunk;
+    const network_trunk *trunk; /* if NULL, an image that lacks features gives HEED_CONFLICT */
     cache_writer *writer;
 } stream_plan;
 
