@@ -11,7 +11,7 @@
 
 static void write_settings(const char *more) {
     scratch_file("study.ini", text_of("val = val\nsets = sets.csv\nout = run\nmodel = resnet18\n"
-                                      "epochs = 1\nholdout = 0\n%s\n",
+                                      "allow_chance = yes\nepochs = 1\nholdout = 0\n%s\n",
                                       more));
 }
 
