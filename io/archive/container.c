@@ -9,10 +9,12 @@
 /* A tar ends in two blocks of zeros, and most writers then fill up a record of 20 blocks. */
 enum { TAR_BLOCK = 512, TAR_END = 2 * TAR_BLOCK, TAR_RECORD = 20 * TAR_BLOCK };
 
-/* Whether the zeros that end `length` bytes fill up a large record, as from tar -b 2048 or dd. */
+/* Whether the zeros that end `length` bytes fill up a large record, as from tar -b or dd: one of a
+ * power of two, or of the 126 blocks that tapes made a habit. */
 static bool fills_large_record(size_t zeros, size_t length) {
-    const size_t record = length & -length;
-    return record >= 64 << 10 && zeros < TAR_END + TAR_RECORD + record;
+    enum { TAPE_RECORD = 126 * TAR_BLOCK };
+    const size_t record = max_size(length % TAPE_RECORD ? 0 : TAPE_RECORD, length & -length);
+    return record >= 32 << 10 && zeros < TAR_END + TAR_RECORD + record;
 }
 
 /* Zeros before a header are the end of a tar that was joined to the next, or else a hole. */

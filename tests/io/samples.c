@@ -260,7 +260,7 @@ Test(samples, joined_archives_are_read_whole_or_refused) {
         "iflag=fullblock; done >padded.$tool; done; bzip2 -c ?.tar >joined.tbz2;"
         "zip -q 1.zip *a.jpg; zip -q 2.zip *b.jpg; cat ?.zip >joined.zip; tar cf in.tar joined.zip;"
         "cp 1.tar added.tar; tar Af added.tar 2.tar; zip -q -fz 64.zip n0*; tar cf 64.tar 64.zip;"
-        "tar -b2048 -cf - *a.jpg >large.tar; tar -b2048 -cf - *b.jpg >>large.tar");
+        "tar -b2048 -cf - *a.jpg >large.tar; tar -b126 -cf - *b.jpg >>large.tar");
     const char *whole[] = {"padded.gzip", "joined.tbz2", "added.tar",
                            "64.zip",      "64.tar",      "large.tar"};
     for (size_t i = 0; i < COUNT_OF(whole); i++)
