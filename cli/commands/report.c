@@ -5,6 +5,7 @@
 
 static const char HELP[] =
     "Make the paper's Table 1 and Figure 2 from a results file, and one page that shows the run. "
+    "For sets of your own, show base against attended. "
     "From a sweep's sweep.csv, compare its cells instead.\v"
     "Example: heed report run/results.csv --out run/report";
 

@@ -15,10 +15,11 @@ typedef struct {
 } heed_report_options;
 
 /* Writes statistics.csv, slopes.csv, accuracies.csv, figure2.svg, figure2.pdf and report.html, and
- * moves an earlier, different report aside. A group that has no statistics, because it is empty or
- * constant, gets a notice that says so. Baselines add baselines.csv, and a covarying group
- * regression.csv. For a sweep's sweep.csv, it writes cells.csv, sweep.svg, sweep.pdf and
- * report.html instead. gnuplot must be on the PATH, and runs as a child process.
+ * moves an earlier, different report aside. A group that has sets but no statistics, because they
+ * are too few or constant, gets a notice that says so. Without groups for the paper's Figure 2,
+ * those two files show base against attended for each set. Baselines add baselines.csv, and a
+ * covarying group regression.csv. For a sweep's sweep.csv, it writes cells.csv, sweep.svg,
+ * sweep.pdf and report.html instead. gnuplot must be on the PATH, and runs as a child process.
  *
  * Keeps none of the caller's pointers, and gives nothing to free. Calls from different threads may
  * run at once; but two that write to one folder give HEED_CONFLICT. */

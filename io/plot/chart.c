@@ -1,5 +1,7 @@
 #include "io/plot/chart.h"
 
+#include "engine/core/numbers.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
@@ -34,16 +36,46 @@ heed_status chart_create(arena *owner, double width, double height, chart **figu
     return HEED_OK;
 }
 
-/* Within single quotes gnuplot expands nothing, but two quotes in a row confuse its scan for
- * macros. So a quote goes in as an octal escape, in a double-quoted string of its own. */
+/* What gnuplot would act on, and what stands for it. */
+static const struct {
+    const char *text, *written;
+} ESCAPES[] = {
+    /* Within single quotes gnuplot expands nothing, but two quotes in a row confuse its scan for
+     * macros. So a quote goes in as an octal escape, in a double-quoted string of its own. */
+    {"'", "'.\"\\047\".'"},
+    /* The SVG driver passes these on as XML. An invisible word joiner breaks them up. */
+    {"&#", "&\u2060#"},
+    {"]>", "]\u2060>"},
+    /* XML cannot hold these two non-characters. */
+    {"\uFFFE", "\uFFFD"},
+    {"\uFFFF", "\uFFFD"},
+};
+
+/* Writes what stands for the start of the text, and returns how many bytes that took. */
+static size_t write_escaped(FILE *script, const char *text) {
+    for (size_t i = 0; i < COUNT_OF(ESCAPES); i++)
+        if (strncmp(text, ESCAPES[i].text, strlen(ESCAPES[i].text)) == 0) {
+            fputs(ESCAPES[i].written, script);
+            return strlen(ESCAPES[i].text);
+        }
+    fputc(iscntrl((unsigned char)*text) ? ' ' : *text, script);
+    return 1;
+}
+
+static void write_string(FILE *script, const char *text, bool format) {
+    fputc('\'', script);
+    for (; *text; text += write_escaped(script, text))
+        if (format && *text == '%')
+            fputc('%', script);
+    fputc('\'', script);
+}
+
 void chart_write_text(chart *figure, const char *text) {
-    fputc('\'', figure->script);
-    for (; *text; text++)
-        if (*text == '\'')
-            fputs("'.\"\\047\".'", figure->script);
-        else
-            fputc(iscntrl((unsigned char)*text) ? ' ' : *text, figure->script);
-    fputc('\'', figure->script);
+    write_string(figure->script, text, false);
+}
+
+void chart_write_tic(chart *figure, const char *text) {
+    write_string(figure->script, text, true);
 }
 
 enum { STREAMS = 3 };

@@ -1,6 +1,7 @@
 /* Charts, drawn by gnuplot from a script that holds its own data.
  *
- * The script names no file, and users' text enters it only through chart_write_text. */
+ * The script names no file, and users' text enters it only through chart_write_text and
+ * chart_write_tic. */
 #ifndef HEED_IO_PLOT_CHART_H
 #define HEED_IO_PLOT_CHART_H
 
@@ -33,6 +34,9 @@ heed_status chart_create(arena *owner, double width, double height, chart **figu
 
 /* Writes a string constant that gnuplot shows as it is. */
 void chart_write_text(chart *figure, const char *text);
+
+/* The same for a tic's label, which gnuplot takes as a format. */
+void chart_write_tic(chart *figure, const char *text);
 
 /* Appends the drawn chart to `image`. Different charts can be drawn at once. */
 heed_status chart_draw(chart *figure, chart_format format, buffer *image, heed_error *error);

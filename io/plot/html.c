@@ -18,7 +18,20 @@ static const char STYLE[] =
     "td{white-space:nowrap}.text td{white-space:normal;overflow-wrap:anywhere}"
     "small{color:#666;font-size:.85em}details{border-bottom:1px solid #e2e2e2;padding:.3rem 0}"
     "summary{cursor:pointer;overflow-wrap:anywhere}.columns{display:flex;flex-wrap:wrap;gap:0 "
-    "2rem}";
+    "2rem;align-items:flex-start}"
+    "mark,.alert{background:#fde7d6;color:#7a2e00}mark{padding:0 .3em;white-space:nowrap}"
+    ".alert{border-left:4px solid #d55e00;padding:.7rem 1rem}"
+    ".stacked{font-size:.82rem}.stacked "
+    "small{font-weight:400;display:block;line-height:1.2}.stacked td,.stacked th{padding:.25rem "
+    ".45rem}"
+    ".stacked td.text{white-space:normal;overflow-wrap:anywhere;min-width:7rem}"
+    ".span{text-align:center}.long{max-height:80vh}"
+    ".long thead{position:sticky;top:0;background:#fff}"
+    ".columns figure{margin:.5rem 0}.columns figure img{height:13rem;width:auto}"
+    ".map figcaption{color:inherit;text-align:center;line-height:2rem}"
+    ".columns .map img{height:9rem;image-rendering:pixelated;outline:1px solid #999}"
+    ".scale{display:flex;justify-content:space-between;font-size:.8rem;margin-top:.4rem;"
+    "border-top:.5rem solid;border-image-slice:1}";
 
 void html_begin(FILE *page, const char *title) {
     fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"

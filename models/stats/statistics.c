@@ -1,7 +1,6 @@
 #include "models/stats/statistics.h"
 
 #include "engine/core/arena.h"
-#include "engine/core/numbers.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_fit.h>
@@ -15,45 +14,21 @@ static const double TAIL = 0.025;
 
 /* Through the beta distribution: GSL's own t distribution is approximate above 30 degrees. */
 static tested_value t_test(double value, double variance, double degrees) {
-    if (value == 0 || variance <= 0)
-        return (tested_value){value, value == 0 ? 1 : 0};
+    if (isnan(variance))
+        return (tested_value){value, NAN};
     const double t_squared = value * value / variance;
     return (tested_value){value, gsl_cdf_beta_P(degrees / (degrees + t_squared), degrees / 2, 0.5)};
 }
 
-/* Sums over the groups of tied values, where t is a group's size. */
-typedef struct {
-    double pairs;   /* t(t − 1)/2 */
-    double triples; /* t(t − 1)(t − 2) */
-    double spread;  /* t(t − 1)(2t + 5) */
-} tie_sums;
-
-static tie_sums count_ties(const double *values, size_t count) {
-    tie_sums ties = {0};
-    for (size_t i = 0; i < count; i++) {
-        double others = 0; /* t − 1: each member adds a t-th of its group's terms */
-        for (size_t j = 0; j < count; j++)
-            others += j != i && values[j] == values[i];
-        ties.pairs += others / 2;
-        ties.triples += others * (others - 1);
-        ties.spread += others * (2 * others + 7);
-    }
-    return ties;
+static interval t_interval(double value, double standard_error, double degrees) {
+    const double reach = gsl_cdf_tdist_Qinv(TAIL, degrees) * standard_error;
+    return (interval){value - reach, value + reach};
 }
 
-/* GSL has no Kendall's τ. */
-static tested_value kendall(paired_sample sample) {
-    double score = 0; /* concordant pairs less discordant ones */
-    for (size_t i = 0; i < sample.count; i++)
-        for (size_t j = 0; j < i; j++)
-            score += COMPARE(sample.x[i], sample.x[j]) * COMPARE(sample.y[i], sample.y[j]);
-    const tie_sums x = count_ties(sample.x, sample.count), y = count_ties(sample.y, sample.count);
-    const double n = (double)sample.count, ordered = n * (n - 1);
-    const double variance = (ordered * (2 * n + 5) - x.spread - y.spread) / 18 +
-                            2 * x.pairs * y.pairs / ordered +
-                            x.triples * y.triples / (9 * ordered * (n - 2));
-    return (tested_value){score / sqrt((ordered / 2 - x.pairs) * (ordered / 2 - y.pairs)),
-                          2 * gsl_cdf_ugaussian_Q(fabs(score) / sqrt(variance))};
+/* Accuracies move in steps, so a few of them can fall on a line by chance. That gives no estimate
+ * of their error, rather than one of zero. */
+static bool fits_exactly(double residual_squares, size_t count) {
+    return sqrt(residual_squares / (double)count) < RESOLUTION;
 }
 
 typedef struct {
@@ -86,23 +61,38 @@ static interval bootstrap_slope(paired_sample sample, random_stream *stream, dou
                       gsl_stats_quantile_from_sorted_data(slopes, 1, RESAMPLES, 1 - TAIL)};
 }
 
+static tested_value test_rho(const rank_correlation *ranks, size_t count) {
+    const double rho = ranks->rho, degrees = (double)count - 2;
+    return isnan(ranks->exact_rho_p) ? t_test(rho, (1 - rho * rho) / degrees, degrees)
+                                     : (tested_value){rho, ranks->exact_rho_p};
+}
+
 heed_status measure_trend(paired_sample sample, random_stream *stream, trend *found,
                           heed_error *error) {
     SCOPED_ARENA(scratch);
     const size_t count = sample.count;
     double *work = ARENA_NEW(&scratch, double, 2 * count);
     double *slopes = ARENA_NEW(&scratch, double, RESAMPLES);
+    rank_correlation ranks;
     TRY(arena_check(&scratch, error));
+    TRY(correlate_ranks(sample.x, sample.y, count, &ranks, error));
 
-    const double rho = fmax(-1, fmin(1, gsl_stats_spearman(sample.x, 1, sample.y, 1, count, work)));
     const line_fit fit = fit_line(sample);
     const double degrees = (double)count - 2;
-    *found = (trend){.rho = t_test(rho, (1 - rho * rho) / degrees, degrees),
-                     .tau = kendall(sample),
-                     .intercept = t_test(fit.intercept, fit.intercept_variance, degrees),
-                     .slope = t_test(fit.slope, fit.slope_variance, degrees),
-                     .r2 = pow(gsl_stats_correlation(sample.x, 1, sample.y, 1, count), 2),
-                     .slope_interval = bootstrap_slope(sample, stream, work, slopes)};
+    *found = (trend){.rho = test_rho(&ranks, count),
+                     .tau = {ranks.tau, ranks.tau_p},
+                     .r2 = pow(gsl_stats_correlation(sample.x, 1, sample.y, 1, count), 2)};
+    if (fits_exactly(fit.residual, count)) {
+        found->intercept = (tested_value){fit.intercept, NAN};
+        found->slope = (tested_value){fit.slope, found->rho.p};
+        found->slope_interval = (interval){NAN, NAN};
+        return HEED_OK;
+    }
+    found->intercept = t_test(fit.intercept, fit.intercept_variance, degrees);
+    found->slope = t_test(fit.slope, fit.slope_variance, degrees);
+    found->slope_interval = count <= SMALL_SAMPLE
+                                ? t_interval(fit.slope, sqrt(fit.slope_variance), degrees)
+                                : bootstrap_slope(sample, stream, work, slopes);
     return HEED_OK;
 }
 
@@ -111,11 +101,6 @@ interval binomial_interval(double share, double trials) {
     const double centre = (share + pull / 2) / (1 + pull);
     const double reach = sqrt(pull * (share * (1 - share) + pull / 4)) / (1 + pull);
     return (interval){share > 0 ? centre - reach : 0, share < 1 ? centre + reach : 1};
-}
-
-static interval t_interval(double value, double standard_error, double degrees) {
-    const double reach = gsl_cdf_tdist_Qinv(TAIL, degrees) * standard_error;
-    return (interval){value - reach, value + reach};
 }
 
 estimated_mean mean_with_interval(const double *values, size_t count) {
@@ -131,6 +116,18 @@ static double probit(observed_rate rate) {
     return gsl_cdf_ugaussian_Pinv(rate.share == 0   ? nudge
                                   : rate.share == 1 ? 1 - nudge
                                                     : rate.share);
+}
+
+static bound_kind probit_bound(double share) {
+    return share == 1 ? LOWER_BOUND : share == 0 ? UPPER_BOUND : NO_BOUND;
+}
+
+bound_kind d_prime_bound(double hit_rate, double false_alarm_rate) {
+    return probit_bound(hit_rate) | probit_bound(1 - false_alarm_rate);
+}
+
+bound_kind criterion_bound(double hit_rate, double false_alarm_rate) {
+    return probit_bound(1 - hit_rate) | probit_bound(1 - false_alarm_rate);
 }
 
 detection measure_detection(observed_rate hits, observed_rate false_alarms) {
@@ -165,12 +162,11 @@ static heed_status factorise(arena *owner, regression_sample sample, gsl_matrix_
 static coefficient coefficient_of(const gsl_matrix *factors, size_t term) {
     const size_t terms = factors->size2 - 1;
     const double degrees = (double)(factors->size1 - terms);
-    double value = 0, variance = 0;
+    const double residual_squares = pow(gsl_matrix_get(factors, terms, terms), 2);
+    double value = 0, variance = fits_exactly(residual_squares, factors->size1) ? NAN : 0;
     for (size_t i = term; i < terms; i++) {
         value += gsl_matrix_get(factors, term, i) * gsl_matrix_get(factors, i, terms);
-        variance +=
-            pow(gsl_matrix_get(factors, term, i) * gsl_matrix_get(factors, terms, terms), 2) /
-            degrees;
+        variance += pow(gsl_matrix_get(factors, term, i), 2) * residual_squares / degrees;
     }
     return (coefficient){t_test(value, variance, degrees), sqrt(variance),
                          t_interval(value, sqrt(variance), degrees), NAN};

@@ -4,6 +4,7 @@
 
 #include "engine/core/error.h"
 #include "engine/core/random.h"
+#include "models/stats/rank_tests.h"
 
 #include <stdbool.h>
 
@@ -21,12 +22,15 @@ typedef struct {
     size_t count;
 } paired_sample;
 
+/* A line that fits exactly leaves no error to test against. Its slope then has the permutation
+ * test's p, which is ρ's, and the intercept's p and the interval are NaN. */
 typedef struct {
-    tested_value rho;              /* Spearman's, with mid-ranks and a t-test */
-    tested_value tau;              /* Kendall's τ-b, with the asymptotic, tie-corrected test */
+    tested_value rho, tau;         /* see rank_tests.h; ρ has a t-test where it has no exact one */
     tested_value intercept, slope; /* least squares, with t-tests */
     double r2;
-    interval slope_interval; /* percentiles of a bootstrap over the pairs */
+    /* Percentiles of a bootstrap over the pairs; in a small sample, where they cover too seldom,
+     * Student's. */
+    interval slope_interval;
 } trend;
 
 heed_status measure_trend(paired_sample sample, random_stream *stream, trend *found,
@@ -53,6 +57,14 @@ typedef struct {
 /* With equal variances. A rate of 0 or 1 moves by half a trial. */
 detection measure_detection(observed_rate hits, observed_rate false_alarms);
 
+/* Such a rate has an infinite probit, so what comes of moving it only bounds the measure. The kinds
+ * are bits: a sum has those of all its terms, and with both it bounds nothing. */
+typedef enum { NO_BOUND, LOWER_BOUND, UPPER_BOUND, MIXED_BOUNDS } bound_kind;
+
+bound_kind d_prime_bound(double hit_rate, double false_alarm_rate);
+
+bound_kind criterion_bound(double hit_rate, double false_alarm_rate);
+
 enum { MAX_PREDICTORS = 3 };
 
 /* At least two more observations than predictors, and no constant column. */
@@ -74,7 +86,7 @@ typedef struct {
     double r2;
 } regression;
 
-/* Ordinary least squares. */
+/* Ordinary least squares. After an exact fit, the errors, tests and intervals are NaN. */
 heed_status regress(regression_sample sample, regression *found, heed_error *error);
 
 #endif

@@ -1,6 +1,7 @@
 """SciPy's statistics for the authors' results, and for made-up tables."""
 
 import csv
+import functools
 import itertools
 from pathlib import Path
 
@@ -26,6 +27,22 @@ def write_tied_table(path: Path) -> None:
     path.write_text("\n".join(lines) + "\n")
 
 
+def exact_p(x: np.ndarray, y: np.ndarray, correlate) -> float:
+    """Orders that ties make equal are all equally likely, so each is computed once."""
+    cached = functools.cache(lambda order: correlate(x, order).statistic)
+    return stats.permutation_test(
+        (y,), lambda y: cached(tuple(y)), permutation_type="pairings", n_resamples=np.inf
+    ).pvalue
+
+
+def rank_tests(x: np.ndarray, y: np.ndarray) -> list[float]:
+    rho, rho_p = stats.spearmanr(x, y)
+    tau, tau_p = stats.kendalltau(x, y, method="asymptotic")
+    if len(x) <= 9:
+        rho_p, tau_p = exact_p(x, y, stats.spearmanr), exact_p(x, y, stats.kendalltau)
+    return [rho, rho_p, tau, tau_p]
+
+
 def record(name: str, path: Path) -> None:
     """Rows in the order of statistics.csv, and then each slope's bootstrap interval."""
     table = list(csv.DictReader(path.read_text().splitlines()))
@@ -41,10 +58,13 @@ def record(name: str, path: Path) -> None:
             fit = stats.linregress(x, y)
             intercept_p = 2 * stats.t.sf(abs(fit.intercept / fit.intercept_stderr), len(x) - 2)
             lines.append(
-                [len(x), *stats.spearmanr(x, y), *stats.kendalltau(x, y, method="asymptotic")]
+                [len(x), *rank_tests(x, y.round(12))]
                 + [fit.intercept, intercept_p, fit.slope, fit.pvalue, fit.rvalue**2]
             )
-            if name == "paper":
+            if len(x) <= 9:
+                reach = stats.t.ppf(0.975, len(x) - 2) * fit.stderr
+                intervals.append([fit.slope - reach, fit.slope + reach])
+            elif name == "paper":
                 resampled = stats.bootstrap(
                     (x, y),
                     lambda x, y: np.polyfit(x, y, 1)[0],
@@ -60,6 +80,21 @@ def record(name: str, path: Path) -> None:
 def write_table(name: str, header: str, rows: list[list[object]]) -> None:
     lines = [header, *(",".join(map(str, row)) for row in rows)]
     answer(f"trends/{name}.csv").write_text("\n".join(lines) + "\n")
+
+
+def write_small_table() -> None:
+    """Ties of uneven sizes in both variables, and equal changes whose floats differ."""
+    groups = {
+        "difficulty": ([1, 2, 3, 4], [1, 2, 4, 9], [3, 1, 1, 0]),
+        "size": ([1, 1, 1, 2, 3, 3, 4, 5, 5], [5, 5, 1, 5, 1, 2, 1, 1, 1], [0] * 5 + [1, 0, 3, 3]),
+        "similarity": ([1, 1, 2, 3, 3, 3], [0, 2, 1, 5, 4, 3], [2, 2, 2, 0, 2, 1]),
+    }
+    rows = []
+    for group, columns in groups.items():
+        for i, (x, inside, outside) in enumerate(zip(*columns, strict=True)):
+            accuracies = [(i + 1 + change) / 20 for change in (0, 0, inside, outside)]
+            rows.append([f"{group}{i}", group, 2**x, x / 10, x / 10, *accuracies, 1])
+    write_table("small", COLUMNS, rows)
 
 
 def record_regression() -> None:
@@ -108,6 +143,8 @@ def record_sweep() -> None:
 if __name__ == "__main__":
     write_tied_table(answer("trends/tied.csv"))
     record("tied", answer("trends/tied.csv"))
+    write_small_table()
+    record("small", answer("trends/small.csv"))
     record_regression()
     record_sweep()
     wilson = [stats.binomtest(hits, 16).proportion_ci(method="wilson") for hits in range(17)]

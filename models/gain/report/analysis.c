@@ -16,6 +16,17 @@ bool has_baselines(result_list results) {
     return has_network(results, HEED_ALL_CLASSES) || has_network(results, HEED_OFFSET);
 }
 
+bool has_paired_changes(result_list results) {
+    bool any = false;
+    for (size_t i = 0; i < results.count; i++)
+        any |= !isnan(results.rows[i].changes[HEED_IN_SET].low);
+    return any;
+}
+
+bool has_detection(result_list results) {
+    return !isnan(mean_measure(results, HEED_ATTENDED, HEED_HIT_RATE));
+}
+
 bool is_covarying(const heed_result *result) {
     return strcasecmp(result->group, COVARYING_GROUP) == 0;
 }
@@ -33,9 +44,7 @@ static void find_obstacle(paired_sample sample, heed_property property, heed_tes
                           size_t needed, char *text) {
     const size_t room = OBSTACLE_SIZE;
     const char *name = heed_property_names[property];
-    if (sample.count == 0)
-        snprintf(text, room, "the group is empty");
-    else if (sample.count < needed)
+    if (sample.count < needed)
         snprintf(text, room, "the group has too few sets: %zu, where %zu are needed", sample.count,
                  needed);
     else if (has_gap(sample.x, sample.count))
@@ -63,7 +72,7 @@ static heed_status analyse_line(result_list results, heed_network reference, hee
                 result->accuracy[test] - result->measures[reference][HEED_ACCURACY_IN + test];
         }
     const paired_sample sample = {x, y, line->sets};
-    find_obstacle(sample, property, test, 3, line->obstacle);
+    find_obstacle(sample, property, test, FEWEST_FOR_A_TREND, line->obstacle);
     random_stream stream = random_open(seed, "bootstrap", property * HEED_TEST_COUNT + test);
     return line->obstacle[0] ? HEED_OK : measure_trend(sample, &stream, &line->found, error);
 }
@@ -95,7 +104,7 @@ static heed_status analyse_jointly(result_list results, heed_test test, joint_fi
     return HEED_OK;
 }
 
-/* A mistyped group would otherwise drop its set from the statistics unseen. */
+/* A mistyped group would otherwise drop its set from the others' statistics unseen. */
 static void report_other_groups(result_list results, const char *path,
                                 const heed_runtime *runtime) {
     size_t count = 0;
@@ -104,7 +113,7 @@ static void report_other_groups(result_list results, const char *path,
         if (group_property(result->group) == HEED_PROPERTY_COUNT && !is_covarying(result) &&
             count++ == 0)
             example = result;
-    if (example)
+    if (example && count < results.count)
         notify(
             runtime,
             "%s: the statistics leave out %zu of the sets, such as '%s', whose group '%s' is not "
@@ -123,7 +132,6 @@ heed_status analyse(result_list results, const char *path, uint64_t seed,
             notify(runtime, "%s: no regression for accuracy_%s: %s", path, TEST_NAMES[test],
                    fit->obstacle);
     }
-    analysis->only_covarying = analysis->joint->sets == results.count;
     for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++) {
         const char *told = "";
         for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
@@ -133,7 +141,7 @@ heed_status analyse(result_list results, const char *path, uint64_t seed,
                  baseline++)
                 TRY(analyse_line(results, baseline, property, test, seed,
                                  &analysis->beyond[baseline][property][test], error));
-            if (line->obstacle[0] && strcmp(line->obstacle, told) != 0 && !analysis->only_covarying)
+            if (line->sets > 0 && line->obstacle[0] && strcmp(line->obstacle, told) != 0)
                 notify(runtime, "%s: no statistics for %s: %s", path, heed_property_names[property],
                        line->obstacle);
             told = line->obstacle;

@@ -11,7 +11,7 @@
 #define BASELINES_FILE "baselines.csv"
 #define REGRESSION_FILE "regression.csv"
 
-enum { OBSTACLE_SIZE = 128 };
+enum { OBSTACLE_SIZE = 128, FEWEST_FOR_A_TREND = 3 };
 
 typedef struct {
     size_t sets;
@@ -33,7 +33,6 @@ typedef struct {
     /* The same for the attended accuracy less a baseline's. */
     table_line beyond[HEED_NETWORK_COUNT][HEED_PROPERTY_COUNT][HEED_TEST_COUNT];
     joint_fit joint[HEED_TEST_COUNT];
-    bool only_covarying; /* so Table 1 has nothing to say */
 } gain_analysis;
 
 /* The value that the statistics use: for size, its logarithm to base 2. */
@@ -41,9 +40,13 @@ double regressor(const heed_result *result, heed_property property);
 
 bool has_baselines(result_list results);
 
+/* Results from elsewhere, or from before they had these, may have accuracies alone. */
+bool has_paired_changes(result_list results);
+bool has_detection(result_list results);
+
 bool is_covarying(const heed_result *result);
 
-/* Gives a notice for each line that has no trend. */
+/* Gives a notice for each line that has sets, but no trend. */
 heed_status analyse(result_list results, const char *path, uint64_t seed,
                     const heed_runtime *runtime, gain_analysis *analysis, heed_error *error);
 

@@ -7,10 +7,17 @@
 
 #define CELLS_FILE "cells.csv"
 
+/* Counts the gains for which the results say. */
+typedef struct {
+    size_t known, unconverged;
+} convergence;
+
 typedef struct {
     heed_cell name; /* its seed is the first */
     size_t seeds;
     estimated_mean measures[HEED_NETWORK_COUNT][HEED_MEASURE_COUNT]; /* NaN where there is none */
+    bound_kind bounds[HEED_NETWORK_COUNT][HEED_MEASURE_COUNT];
+    convergence gains[HEED_NETWORK_COUNT]; /* the sets', and those for all classes */
 } cell_summary;
 
 typedef struct {
@@ -25,6 +32,12 @@ heed_status summarise_cells(arena *owner, result_list results, summary_list *sum
 
 /* Of rows that have one seed. */
 cell_summary summarise_run(result_list results);
+
+/* The sum over the cells. */
+convergence total_convergence(summary_list cells, heed_network network);
+
+/* "", "≥", "≤" and "~". */
+extern const char *const BOUND_SIGNS[MIXED_BOUNDS + 1];
 
 /* Whether the cells have the same values on all the axes before `end`. */
 bool cells_agree(const heed_cell *a, const heed_cell *b, heed_axis end);

@@ -1,9 +1,10 @@
 #include "models/gain/report/evidence.h"
 
 #include "io/formats/table.h"
-#include "io/fs/checksum.h"
 #include "io/labels/classes.h"
+#include "models/gain/sets/task_sets.h"
 #include "models/gain/stages.h"
+#include "models/stats/rank_tests.h"
 
 #include <math.h>
 #include <string.h>
@@ -38,21 +39,59 @@ static heed_status read_provenance(arena *owner, const char *results_path, const
                          "validation", json_object_get(recipe, "validation"));
 }
 
-static heed_status read_sets(const char *path, result_list results, run_evidence *evidence,
+heed_status evidence_find(arena *owner, const char *results_path, run_evidence *evidence,
+                          heed_error *error) {
+    const file_path folder = path_parent(results_path);
+    *evidence = (run_evidence){.classes = path_join(folder.text, CLASS_RESULTS_FILE)};
+    TRY(read_provenance(owner, results_path, folder.text, evidence, error));
+    if (!path_exists(evidence->classes.text))
+        evidence->classes = path_join(evidence->run.text, SETS_FILE);
+    if (path_exists(evidence->classes.text))
+        return checksum_file(evidence->classes.text, &evidence->of_classes, error);
+    evidence->classes = (file_path){""};
+    return HEED_OK;
+}
+
+/* Classes */
+
+typedef struct {
+    json_t *rows; /* the index of each result, by its set's name */
+    class_evidence *classes;
+    double sums[RANKINGS][HEED_CLASS_COUNT], counts[RANKINGS][HEED_CLASS_COUNT];
+} class_reader;
+
+static heed_status read_sets(const char *path, result_list results, class_reader *reader,
                              heed_error *error) {
     SCOPED_ARENA(scratch);
-    set_list sets;
-    TRY(sets_read(&scratch, &path, 1, &sets, error));
-    for (size_t i = 0; i < results.count; i++) {
-        const task_set *set = sets_find(&sets, results.rows[i].set);
-        if (set && (double)set_size(set) == results.rows[i].properties[HEED_SIZE])
-            evidence->sets[i].set = *set;
+    set_list list;
+    TRY(sets_read(&scratch, &path, 1, &list, error));
+    for (const task_set *set = list.sets; set < list.sets + list.count; set++) {
+        const json_t *row = json_object_get(reader->rows, set->name);
+        const json_int_t i = json_integer_value(row);
+        if (row && (double)set_size(set) == results.rows[i].properties[HEED_SIZE])
+            memcpy(reader->classes->sets[i].has, set->has, sizeof set->has);
     }
     return HEED_OK;
 }
 
-static heed_status read_change(const table *sheet, const table_row *row, set_evidence *set,
+/* Keeps the greatest rises, or falls, with the earlier of two equal ones first. */
+static void rank_class(class_change *ranked, size_t places, class_ranking ranking,
+                       class_change entrant) {
+    const double sign = ranking == MOST_HELPED ? 1 : -1;
+    for (size_t i = 0; i < places; i++)
+        if (sign * entrant.change > sign * ranked[i].change) {
+            memmove(ranked + i + 1, ranked + i, (places - i - 1) * sizeof *ranked);
+            ranked[i] = entrant;
+            return;
+        }
+}
+
+static heed_status read_change(void *state, const table *sheet, const table_row *row,
                                heed_error *error) {
+    class_reader *reader = state;
+    const json_t *index = json_object_get(reader->rows, table_text(sheet, row, "set"));
+    if (!index)
+        return HEED_OK;
     int label;
     double images, base, attended;
     if (class_parse(table_text(sheet, row, "class"), &label, error) != HEED_OK)
@@ -60,43 +99,49 @@ static heed_status read_change(const table *sheet, const table_row *row, set_evi
     TRY(table_number(sheet, row, "images", &images, error));
     TRY(table_number(sheet, row, "base_correct", &base, error));
     TRY(table_number(sheet, row, "correct", &attended, error));
-    set->set.has[label] = strcmp(table_text(sheet, row, "test"), TEST_NAMES[HEED_IN_SET]) == 0;
-    set->changes[label] = images > 0 ? (attended - base) / images : NAN;
+
+    set_classes *set = &reader->classes->sets[json_integer_value(index)];
+    set->has[label] = strcmp(table_text(sheet, row, "test"), TEST_NAMES[HEED_IN_SET]) == 0;
+    const class_change found = {label, (attended - base) / images};
+    if (!isfinite(found.change))
+        return HEED_OK;
+    for (class_ranking ranking = 0; ranking < RANKINGS; ranking++)
+        rank_class(set->ranked[ranking], RANKED_IN_A_SET, ranking, found);
+    const class_ranking overall = set->has[label] ? MOST_HELPED : MOST_HURT;
+    reader->sums[overall][label] += found.change;
+    reader->counts[overall][label]++;
+    reader->classes->has_changes = true;
     return HEED_OK;
 }
 
-static heed_status read_changes(const char *path, result_list results, run_evidence *evidence,
-                                heed_error *error) {
+/* The file has a row for each set and class: up to ten million. */
+static heed_status read_changes(const char *path, class_reader *reader, heed_error *error) {
+    static const char *const COLUMNS[] = {"set",          "class",   "test", "images",
+                                          "base_correct", "correct", NULL};
+    TRY(table_scan(path, COLUMNS, read_change, reader, error));
+    for (class_ranking ranking = 0; ranking < RANKINGS; ranking++)
+        for (size_t label = 0; label < HEED_CLASS_COUNT; label++) {
+            const double mean = reader->sums[ranking][label] / reader->counts[ranking][label];
+            if (fabs(mean) >= RESOLUTION)
+                rank_class(reader->classes->ranked[ranking], RANKED_OVERALL, ranking,
+                           (class_change){label, mean});
+        }
+    return HEED_OK;
+}
+
+heed_status evidence_read_classes(arena *owner, const run_evidence *evidence, result_list results,
+                                  class_evidence *classes, heed_error *error) {
     SCOPED_ARENA(scratch);
-    table sheet;
-    TRY(table_read(
-        &scratch, path,
-        (const char *[]){"set", "class", "test", "images", "base_correct", "correct", NULL}, &sheet,
-        error));
-    for (const table_row *row = sheet.rows; row < sheet.rows + sheet.row_count; row++) {
-        const char *name = table_text(&sheet, row, "set");
-        for (size_t i = 0; i < results.count; i++)
-            if (strcmp(results.rows[i].set, name) == 0) {
-                TRY(read_change(&sheet, row, &evidence->sets[i], error));
-                evidence->has_changes = true;
-            }
-    }
-    return HEED_OK;
-}
-
-heed_status evidence_read(arena *owner, const char *results_path, result_list results,
-                          run_evidence *evidence, heed_error *error) {
-    *evidence = (run_evidence){.sets = ARENA_NEW(owner, set_evidence, results.count)};
+    const char *path = evidence->classes.text;
+    class_reader reader = {.classes = classes};
+    *classes = (class_evidence){ARENA_NEW(owner, set_classes, results.count)};
     TRY(arena_check(owner, error));
+    if (!*path)
+        return HEED_OK;
+    TRY(document_pack(&scratch, &reader.rows, error, "{}"));
     for (size_t i = 0; i < results.count; i++)
-        for (size_t label = 0; label < HEED_CLASS_COUNT; label++)
-            evidence->sets[i].changes[label] = NAN;
-
-    const file_path folder = path_parent(results_path);
-    TRY(read_provenance(owner, results_path, folder.text, evidence, error));
-    const file_path changes = path_join(folder.text, CLASS_RESULTS_FILE);
-    const file_path sets = path_join(evidence->run.text, SETS_FILE);
-    if (path_exists(changes.text))
-        return read_changes(changes.text, results, evidence, error);
-    return path_exists(sets.text) ? read_sets(sets.text, results, evidence, error) : HEED_OK;
+        if (json_object_set_new(reader.rows, results.rows[i].set, json_integer((json_int_t)i)) != 0)
+            return FAIL_MEMORY(error);
+    return strcmp(path_base(path), SETS_FILE) == 0 ? read_sets(path, results, &reader, error)
+                                                   : read_changes(path, &reader, error);
 }

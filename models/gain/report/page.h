@@ -5,35 +5,59 @@
 #include "models/gain/report/analysis.h"
 #include "models/gain/report/cells.h"
 #include "models/gain/report/evidence.h"
+#include "models/gain/report/figures.h"
 
 typedef struct {
     const gain_analysis *analysis;
     const run_evidence *evidence;
-    const char *figure;       /* Figure 2's SVG file */
-    const buffer *set_charts; /* an SVG for each result, or nothing */
+    const class_evidence *classes;
+    const figure_2 *plan;
+    result_list compared;                   /* the sets that Figure 2 does not show */
+    const buffer *by_property, *comparison; /* the two figures as SVG; either may be empty */
+    const bool *detailed;                   /* (results): which sets get a section of their own */
+    const buffer *curves;                   /* (results): the SVG of a set's loss, or nothing */
 } page_content;
 
 heed_status page_write(const page_content *content, const char *path, heed_error *error);
 
 /* Parts of pages */
 
-/* The section that sets Table 1 beside the published one. */
+/* What was trained and how it was scored, as far as the run's records tell. */
+void write_method(FILE *page, json_t *provenance);
+
+/* Whether the gains converged. `pointer` is HTML that says where to find those that did not. */
+void write_convergence(FILE *page, summary_list cells, const char *pointer);
+
+void write_left_out(FILE *page, result_list results);
+
+/* Table 1 beside the published one, its slopes against each baseline, and the covarying group's
+ * regression. Each writes nothing if it has nothing to say. */
 void write_table_1(FILE *page, const gain_analysis *analysis);
-
-/* The slopes of Table 1 against each baseline. Writes nothing if there are none. */
 void write_baseline_slopes(FILE *page, const gain_analysis *analysis);
-
 void write_regression_table(FILE *page, const gain_analysis *analysis);
 
-/* A table with a row for each network of each cell, and a note that explains its columns. */
-void write_measures(FILE *page, const cell_summary *cells, size_t count);
-extern const char MEASURES_NOTE[];
+/* A row for every set. */
+void write_set_table(FILE *page, const page_content *content);
+
+/* Marks the sets that get a section: all, or of many, those that changed the most and the least. */
+heed_status choose_detailed(arena *owner, page_content *content, heed_error *error);
+
+heed_status write_set_details(FILE *page, const page_content *content, heed_error *error);
+
+/* A table with a row for each network of each cell, and a note that explains it. */
+void write_measures(FILE *page, summary_list cells);
+void explain_measures(FILE *page, summary_list cells);
 
 /* The networks' names for people. */
 extern const char *const NETWORK_LABELS[HEED_NETWORK_COUNT];
 
-/* A dash for NaN. */
+/* Each of these three writes a dash for NaN. */
+void write_number(FILE *page, int digits, double value);
 void write_number_cell(FILE *page, int digits, double value);
+void write_p(FILE *page, double p);
+
+/* The class's name, with its id as a tooltip. */
+void write_class(FILE *page, size_t label);
 
 void write_provenance(FILE *page, json_t *provenance);
 

@@ -13,21 +13,58 @@ static const char *const PUBLISHED[HEED_PROPERTY_COUNT][HEED_TEST_COUNT][TABLE_C
     {{"-0.52", "-0.38", "0.21", "-0.11", "0.37"}, {"(0.38)", "(0.28)", "-0.15", "0.06", "0.30"}},
 };
 
+static void write_bounds(FILE *page, interval bounds) {
+    if (isnan(bounds.low))
+        fputs("none: an exact fit", page);
+    else
+        fprintf(page, "%.3f to %.3f", bounds.low, bounds.high);
+}
+
 static void write_trend(FILE *page, const trend *found,
                         const char *const published[TABLE_COLUMNS]) {
     const tested_value cells[TABLE_COLUMNS] = {
         found->rho, found->tau, found->intercept, found->slope, {found->r2, 0}};
     for (size_t column = 0; column < TABLE_COLUMNS; column++) {
-        fprintf(page, cells[column].p < 0.001 ? "<td>%.2f</td>" : "<td>(%.2f)</td>",
-                cells[column].value);
+        const tested_value cell = cells[column];
+        fprintf(page, cell.p < 0.001 ? "<td>%.2f" : "<td>(%.2f)", cell.value);
+        if (cell.p >= 0.001)
+            fprintf(page, "<br><small>p %.3f</small>", cell.p);
+        fputs("</td>", page);
         fprintf(page, "<td class=\"text\"><small>%s</small></td>", published[column]);
     }
-    fprintf(page, "<td>%.3f to %.3f</td>", found->slope_interval.low, found->slope_interval.high);
+    fputs("<td>", page);
+    write_bounds(page, found->slope_interval);
+    fputs("</td>", page);
+}
+
+static void write_table_1_note(FILE *page, bool small_groups) {
+    fputs("<p class=\"note\">Spearman's ρ, Kendall's τ<sub>b</sub>, and the "
+          "least-squares intercept β<sub>0</sub> and slope β<sub>1</sub> of the change in accuracy "
+          "against the property, with size as its logarithm to base 2. A value in parentheses has "
+          "p ≥ 0.001. The interval is the central 95% of a bootstrap over the sets",
+          page);
+    if (small_groups)
+        fprintf(page,
+                "; but for %d sets or fewer it is Student's, and the rank tests are exact. They "
+                "cannot reach 0.001 with fewer than 7 sets",
+                SMALL_SAMPLE);
+    fputs(". Sets share classes and images, so they are less independent than the tests "
+          "assume.</p>\n",
+          page);
 }
 
 void write_table_1(FILE *page, const gain_analysis *analysis) {
     static const char *const HEADINGS[TABLE_COLUMNS] = {"ρ", "τ<sub>b</sub>", "β<sub>0</sub>",
                                                         "β<sub>1</sub>", "R²"};
+    bool any = false, small_groups = false;
+    for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++)
+        for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
+            const table_line *line = &analysis->lines[property][test];
+            any |= !line->obstacle[0];
+            small_groups |= !line->obstacle[0] && line->sets <= SMALL_SAMPLE;
+        }
+    if (!any)
+        return;
     fputs("<h2>Table 1: this run beside the paper</h2>\n"
           "<table><thead><tr><th class=\"text\">Property</th><th "
           "class=\"text\">Test</th><th>Sets</th>",
@@ -38,6 +75,8 @@ void write_table_1(FILE *page, const gain_analysis *analysis) {
     for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++)
         for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
             const table_line *line = &analysis->lines[property][test];
+            if (line->sets == 0)
+                continue;
             fprintf(page, "<tr><th>%s</th><td class=\"text\">%s</td><td>%zu</td>",
                     test == HEED_IN_SET ? heed_property_names[property] : "", TESTS[test],
                     line->sets);
@@ -48,20 +87,18 @@ void write_table_1(FILE *page, const gain_analysis *analysis) {
                 write_trend(page, &line->found, PUBLISHED[property][test]);
             fputs("</tr>\n", page);
         }
-    fputs("</tbody></table>\n<p class=\"note\">Spearman's ρ, Kendall's τ<sub>b</sub>, and the "
-          "least-squares intercept β<sub>0</sub> and slope β<sub>1</sub> of the change in accuracy "
-          "against the property, with size as its logarithm to base 2. A value in parentheses has "
-          "p ≥ 0.001. The interval is the central 95% of a bootstrap over the sets. Sets share "
-          "classes and images, so they are less independent than the tests assume.</p>\n",
-          page);
+    fputs("</tbody></table>\n", page);
+    write_table_1_note(page, small_groups);
 }
 
 static void write_slope(FILE *page, const table_line *line) {
-    if (line->obstacle[0])
+    if (line->obstacle[0]) {
         write_number_cell(page, 0, NAN);
-    else
-        fprintf(page, "<td>%.3f <small>%.3f to %.3f</small></td>", line->found.slope.value,
-                line->found.slope_interval.low, line->found.slope_interval.high);
+        return;
+    }
+    fprintf(page, "<td>%.3f <small>", line->found.slope.value);
+    write_bounds(page, line->found.slope_interval);
+    fputs("</small></td>", page);
 }
 
 void write_baseline_slopes(FILE *page, const gain_analysis *analysis) {
@@ -102,17 +139,20 @@ static void write_joint_fit(FILE *page, const joint_fit *fit, heed_test test) {
     }
     for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++) {
         const coefficient *slope = &fit->found.slopes[property];
-        fprintf(page,
-                "<tr><th>%s</th><td class=\"text\">%s</td><td>%.3f</td><td>%.3f to %.3f</td>"
-                "<td>%.2f</td><td>%.2g</td>",
+        fprintf(page, "<tr><th>%s</th><td class=\"text\">%s</td><td>%.3f</td><td>",
                 property == 0 ? TESTS[test] : "", heed_property_names[property],
-                slope->estimate.value, slope->bounds.low, slope->bounds.high, slope->standardised,
-                slope->estimate.p);
+                slope->estimate.value);
+        write_bounds(page, slope->bounds);
+        fprintf(page, "</td><td>%.2f</td><td>", slope->standardised);
+        write_p(page, slope->estimate.p);
+        fputs("</td>", page);
         fprintf(page, property == 0 ? "<td>%.2f</td></tr>\n" : "<td></td></tr>\n", fit->found.r2);
     }
 }
 
 void write_regression_table(FILE *page, const gain_analysis *analysis) {
+    if (analysis->joint->sets == 0)
+        return;
     fputs("<h2>The three properties together</h2>\n<table><thead><tr><th class=\"text\">Test</th>"
           "<th class=\"text\">Property</th><th>Slope</th><th>95% interval</th><th>Standardised</th>"
           "<th>p</th><th>R²</th></tr></thead>\n<tbody>\n",

@@ -15,33 +15,74 @@
 #define REPORT_RECORD "report.json"
 #define FIGURE_STEM "figure2"
 
+/* Raised when the same results would give another report, so that an earlier one is made again. */
+enum { REPORT_VERSION = 2 };
+
 typedef struct {
     const heed_runtime *runtime;
-    result_list results;
-    run_evidence evidence;
-    buffer *charts; /* (results) */
-} reporter;
+    const page_content *content;
+    buffer *curves; /* (results) */
+} curve_jobs;
 
 static heed_status draw_one(void *state, size_t job, size_t lane, heed_error *error) {
     (void)lane;
-    reporter *work = state;
+    const curve_jobs *work = state;
+    const page_content *content = work->content;
+    if (!content->detailed[job])
+        return HEED_OK;
     SCOPED_SPAN(work->runtime, "draw charts");
-    return draw_set(work->evidence.run.text, work->results.rows[job].set, &work->charts[job],
-                    error);
+    return draw_curve(content->evidence->run.text, content->analysis->results.rows[job].set,
+                      &work->curves[job], error);
 }
 
-static heed_status make_report(reporter *work, const output_folder *out, const char *results,
-                               uint64_t seed, heed_error *error) {
+static heed_status draw_curves(arena *owner, const heed_runtime *runtime, page_content *content,
+                               heed_error *error) {
+    const result_list results = content->analysis->results;
+    curve_jobs work = {runtime, content};
+    TRY(choose_detailed(owner, content, error));
+    TRY(buffers_create(owner, results.count, &work.curves, error));
+    content->curves = work.curves;
+    return jobs_run(runtime, results.count, draw_one, &work, error);
+}
+
+/* Every set is in one of the two figures. The first that the page has is also saved as files. */
+static heed_status draw_figures(arena *owner, const char *stem, page_content *content,
+                                heed_error *error) {
+    const result_list results = content->analysis->results;
+    result_list *rest = &content->compared;
+    buffer *drawn;
+    chart *first;
+    *rest = (result_list){ARENA_NEW(owner, heed_result, results.count)};
+    TRY(arena_check(owner, error));
+    TRY(buffers_create(owner, 2, &drawn, error));
+    content->by_property = &drawn[0];
+    content->comparison = &drawn[1];
+    for (size_t i = 0; i < results.count; i++)
+        if (!figure_2_shows(content->plan, &results.rows[i]))
+            rest->rows[rest->count++] = results.rows[i];
+    if (rest->count > 0) {
+        TRY(draw_comparison(owner, *rest, &first, error));
+        TRY(chart_draw(first, CHART_SVG, &drawn[1], error));
+    }
+    if (rest->count < results.count) {
+        TRY(draw_figure_2(owner, content->analysis, content->plan, &first, error));
+        TRY(chart_draw(first, CHART_SVG, &drawn[0], error));
+    }
+    return chart_save(first, stem, error);
+}
+
+static heed_status make_report(const output_folder *out, const char *path, result_list results,
+                               const run_evidence *evidence, uint64_t seed, heed_error *error) {
     SCOPED_ARENA(scratch);
     gain_analysis analysis;
-    TRY(analyse(work->results, results, seed, out->runtime, &analysis, error));
+    class_evidence classes;
+    const figure_2 plan = plan_figure_2(results);
+    page_content content = {&analysis, evidence, &classes, &plan};
+    TRY(evidence_read_classes(&scratch, evidence, results, &classes, error));
+    TRY(analyse(results, path, seed, out->runtime, &analysis, error));
     TRY(analysis_write(&analysis, out->path, error));
-    TRY(draw_figure_2(&analysis, path_join(out->path, FIGURE_STEM).text, error));
-    TRY(buffers_create(&scratch, work->results.count, &work->charts, error));
-    TRY(jobs_run(out->runtime, work->results.count, draw_one, work, error));
-
-    const file_path figure = path_join(out->path, FIGURE_STEM ".svg");
-    const page_content content = {&analysis, &work->evidence, figure.text, work->charts};
+    TRY(draw_figures(&scratch, path_join(out->path, FIGURE_STEM).text, &content, error));
+    TRY(draw_curves(&scratch, out->runtime, &content, error));
     return page_write(&content, path_join(out->path, REPORT_PAGE).text, error);
 }
 
@@ -90,8 +131,9 @@ static heed_status report_on_sweep(output_folder *out, const char *path, result_
     checksum_text sum;
     json_t *done;
     TRY(checksum_file(path, &sum, error));
-    TRY(document_pack(&scratch, &report.recipe, error, "{s:{s:s, s:s}}", "sweep", "checksum",
-                      sum.text, "reported by heed", HEED_VERSION));
+    TRY(document_pack(&scratch, &report.recipe, error, "{s:i, s:{s:s, s:s}}", "version",
+                      REPORT_VERSION, "sweep", "checksum", sum.text, "reported by heed",
+                      HEED_VERSION));
     TRY(claim_report(&scratch, out, &report, &done, error));
     *was_current = done != NULL;
     if (done || out->policy == FOLDER_PREVIEW)
@@ -103,24 +145,23 @@ static heed_status report_on_sweep(output_folder *out, const char *path, result_
 heed_status report_into(output_folder *out, const char *results, uint64_t seed, bool *was_current,
                         heed_error *error) {
     SCOPED_ARENA(scratch);
-    reporter work = {.runtime = out->runtime};
-    TRY(results_read(&scratch, results, &work.results, error));
-    if (results_are_a_sweep(work.results))
-        return report_on_sweep(out, results, work.results, was_current, error);
-    TRY(evidence_read(&scratch, results, work.results, &work.evidence, error));
+    result_list rows;
+    run_evidence evidence;
+    TRY(results_read(&scratch, results, &rows, error));
+    if (results_are_a_sweep(rows))
+        return report_on_sweep(out, results, rows, was_current, error);
+    TRY(evidence_find(&scratch, results, &evidence, error));
 
-    product report = product_for(work.results);
-    const uint64_t sets_sum =
-        checksum(work.evidence.sets, work.results.count * sizeof(set_evidence), 0);
+    product report = product_for(rows);
     json_t *done;
-    TRY(document_pack(&scratch, &report.recipe, error, "{s:O, s:s, s:I}", "run",
-                      work.evidence.provenance, "sets", checksum_format(sets_sum).text, "seed",
-                      (json_int_t)seed));
+    TRY(document_pack(&scratch, &report.recipe, error, "{s:i, s:O, s:s, s:I}", "version",
+                      REPORT_VERSION, "run", evidence.provenance, "sets", evidence.of_classes.text,
+                      "seed", (json_int_t)seed));
     TRY(claim_report(&scratch, out, &report, &done, error));
     *was_current = done != NULL;
     if (done || out->policy == FOLDER_PREVIEW)
         return HEED_OK;
-    TRY(make_report(&work, out, results, seed, error));
+    TRY(make_report(out, results, rows, &evidence, seed, error));
     return product_finish(out, &report, json_true(), error);
 }
 

@@ -16,11 +16,15 @@ static const struct {
               {HEED_D_PRIME, "Sensitivity d′"},
               {HEED_CRITERION, "Criterion"}};
 
-static const char *const STYLES[HEED_NETWORK_COUNT] = {
-    "linecolor '#999999' dashtype 2 pointtype 0", "linecolor " CHART_BLUE " pointtype 7",
-    "linecolor " CHART_GREEN " pointtype 5", "linecolor " CHART_ORANGE " pointtype 9"};
+static const char *const COLOURS[HEED_NETWORK_COUNT] = {"'#999999'", CHART_BLUE, CHART_GREEN,
+                                                        CHART_ORANGE};
+static const char *const MARKERS[HEED_NETWORK_COUNT] = {"dashtype 2 pointtype 0", "pointtype 7",
+                                                        "pointtype 5", "pointtype 9"};
 
-static const double DODGE = 0.07; /* between networks, so that their bars do not cover each other */
+/* Networks stand a little apart, so that their bars do not cover each other. */
+static double position_of(size_t cell, heed_network network) {
+    return (double)cell + 0.07 * ((double)network - HEED_ALL_CLASSES);
+}
 
 static bool starts_group(summary_list cells, size_t i) {
     return i == 0 || i == cells.count ||
@@ -43,9 +47,8 @@ static bool write_series(FILE *script, summary_list cells, heed_network network,
             fprintf(script, "%g %.9g\n%g %.9g\n", (double)i - 0.5, found.mean, (double)i + 0.5,
                     found.mean);
         else
-            fprintf(script, "%g %.9g %.9g %.9g\n",
-                    (double)i + DODGE * ((double)network - HEED_ALL_CLASSES), found.mean,
-                    bounds.low, bounds.high);
+            fprintf(script, "%g %.9g %.9g %.9g\n", position_of(i, network), found.mean, bounds.low,
+                    bounds.high);
         chart_widen(range, bounds.low);
         chart_widen(range, bounds.high);
         any = true;
@@ -54,11 +57,29 @@ static bool write_series(FILE *script, summary_list cells, heed_network network,
     return any;
 }
 
+/* Puts its sign beside each mean that is only a bound. */
+static void mark_bounds(FILE *script, summary_list cells, heed_network network,
+                        heed_measure measure) {
+    for (size_t i = 0; i < cells.count; i++) {
+        const bound_kind bound = cells.at[i].bounds[network][measure];
+        if (bound != NO_BOUND)
+            fprintf(script, "set label '%s' at %g,%.9g center offset %s textcolor %s front\n",
+                    BOUND_SIGNS[bound], position_of(i, network) - (network == HEED_BASE ? 0.25 : 0),
+                    cells.at[i].measures[network][measure].mean,
+                    network == HEED_BASE       ? "0,0.4"
+                    : network == HEED_ATTENDED ? "-1.1,0.2"
+                                               : "1.1,0.2",
+                    COLOURS[network]);
+    }
+}
+
 static void draw_panel(FILE *script, summary_list cells, size_t panel) {
     interval range = {INFINITY, -INFINITY};
     bool shown[HEED_NETWORK_COUNT];
-    for (heed_network network = 0; network < HEED_NETWORK_COUNT; network++)
+    for (heed_network network = 0; network < HEED_NETWORK_COUNT; network++) {
         shown[network] = write_series(script, cells, network, PANELS[panel].measure, &range);
+        mark_bounds(script, cells, network, PANELS[panel].measure);
+    }
     if (range.low > range.high)
         range = (interval){0, 1};
     chart_set_range(script, "y", range, 0.1);
@@ -66,12 +87,13 @@ static void draw_panel(FILE *script, summary_list cells, size_t panel) {
             PANELS[panel].label);
     for (heed_network network = 0; network < HEED_NETWORK_COUNT; network++) {
         if (shown[network] && network != HEED_BASE)
-            fprintf(script, ", $n%u using 1:2:3:4 with yerrorbars %s pointsize 0 notitle", network,
-                    STYLES[network]);
+            fprintf(script, ", $n%u using 1:2:3:4 with yerrorbars linecolor %s pointsize 0 notitle",
+                    network, COLOURS[network]);
         if (shown[network])
             fprintf(script,
-                    ", $n%u using 1:2 with linespoints %s pointsize 0.5 linewidth 1.3 title '%s'",
-                    network, STYLES[network], NETWORK_LABELS[network]);
+                    ", $n%u using 1:2 with linespoints linecolor %s %s pointsize 0.5 linewidth 1.3 "
+                    "title '%s'",
+                    network, COLOURS[network], MARKERS[network], NETWORK_LABELS[network]);
     }
     fputs("\nunset key\nunset label\n", script);
 }
@@ -101,7 +123,7 @@ static void name_intensities(chart *figure, summary_list cells) {
     fputs("set xlabel 'Intensity' offset 0,0.5\nset xtics () offset 0,0.3\n", figure->script);
     for (size_t i = 0; i < cells.count; i++) {
         fputs("set xtics add (", figure->script);
-        chart_write_text(figure, cells.at[i].name.values[HEED_INTENSITY]);
+        chart_write_tic(figure, cells.at[i].name.values[HEED_INTENSITY]);
         fprintf(figure->script, " %zu)\n", i);
     }
 }
@@ -127,8 +149,8 @@ static heed_status draw_sweep(summary_list cells, const char *stem, heed_error *
     return chart_save(figure, stem, error);
 }
 
-static heed_status write_page(summary_list cells, json_t *provenance, const char *folder,
-                              heed_error *error) {
+static heed_status write_page(result_list results, summary_list cells, json_t *provenance,
+                              const char *folder, heed_error *error) {
     SCOPED_ARENA(scratch);
     output_file *output;
     TRY(output_open(&scratch, path_join(folder, REPORT_PAGE).text, &output, error));
@@ -138,8 +160,12 @@ static heed_status write_page(summary_list cells, json_t *provenance, const char
         "<p>Each cell trained a gain for the same task sets, at its own place in the network, in "
         "its own shape, and with its own intensity: the set's share of the loss. Every value is a "
         "mean over the sets, and then over the seeds. Each cell's own report is in its folder, "
-        "under the run's <code>cells</code>.</p>\n<figure>",
+        "under the run's <code>cells</code>.</p>\n",
         page);
+    write_convergence(page, cells,
+                      "The table below counts them for each cell, whose own report names them.");
+    write_left_out(page, results);
+    fputs("<figure>", page);
     TRY(html_image_file(page, "image/svg+xml", path_join(folder, SWEEP_FIGURE ".svg").text,
                         "Accuracy, sensitivity and criterion by place, shape and intensity",
                         error));
@@ -151,8 +177,8 @@ static heed_status write_page(summary_list cells, json_t *provenance, const char
             : "<figcaption>One seed gives no intervals.",
         page);
     fputs("</figcaption></figure>\n<h2>The cells</h2>\n", page);
-    write_measures(page, cells.at, cells.count);
-    fprintf(page, "<p class=\"note\">%s</p>\n", MEASURES_NOTE);
+    write_measures(page, cells);
+    explain_measures(page, cells);
     write_provenance(page, provenance);
     html_end(page);
     return output_commit(output, error);
@@ -165,5 +191,5 @@ heed_status report_sweep(result_list results, json_t *provenance, const char *fo
     TRY(summarise_cells(&scratch, results, &cells, error));
     TRY(cells_write(cells, path_join(folder, CELLS_FILE).text, error));
     TRY(draw_sweep(cells, path_join(folder, SWEEP_FIGURE).text, error));
-    return write_page(cells, provenance, folder, error);
+    return write_page(results, cells, provenance, folder, error);
 }
