@@ -32,6 +32,17 @@ bool path_is_litter(const char *path) {
     return false;
 }
 
+/* A cache, a run or a report of heed's, whose figures are no input. */
+static bool is_output_folder(const FTSENT *file) {
+    static const char *const RECORDS[] = {"cache.json", "records", "report.json"};
+    if (file->fts_info != FTS_D || !path_exists(path_join(file->fts_path, ".lock").text))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(RECORDS); i++)
+        if (path_exists(path_join(file->fts_path, RECORDS[i]).text))
+            return true;
+    return false;
+}
+
 static int compare_names(const FTSENT **a, const FTSENT **b) {
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
@@ -50,7 +61,8 @@ heed_status walk_open(arena *owner, const char *path, FTS **walk, heed_error *er
 heed_status walk_next(FTS *walk, FTSENT **file, heed_error *error) {
     while ((*file = fts_read(walk))) {
         const int kind = (*file)->fts_info;
-        if ((*file)->fts_level > FTS_ROOTLEVEL && path_is_litter((*file)->fts_name)) {
+        if ((*file)->fts_level > FTS_ROOTLEVEL &&
+            (path_is_litter((*file)->fts_name) || is_output_folder(*file))) {
             fts_set(walk, *file, FTS_SKIP);
             continue;
         }

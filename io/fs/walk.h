@@ -17,7 +17,8 @@ bool path_is_litter(const char *path);
 
 heed_status walk_open(arena *owner, const char *path, FTS **walk, heed_error *error);
 
-/* Passes over litter, and a link that leads back up the tree. *file is NULL after the last. */
+/* Passes over litter, heed's own output folders, and a link that leads back up the tree. *file is
+ * NULL after the last. */
 heed_status walk_next(FTS *walk, FTSENT **file, heed_error *error);
 
 typedef struct {

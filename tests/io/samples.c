@@ -88,6 +88,16 @@ Test(samples, looking_at_a_folder_does_not_change_it_and_other_hidden_names_are_
     expect_listing("packed.tar", (sample_rules){0}, "a0 ");
 }
 
+Test(samples, heeds_own_output_within_an_input_is_no_part_of_it) {
+    input_summary summary;
+    shell_ok(MAKE_IMAGE
+             "image data/n01440764/a.jpg a; touch data/n01440764/.lock;"
+             "image data/run/report/figure.svg f; mkdir data/run/records; touch data/run/.lock");
+    expect_listing("data", (sample_rules){0}, "a0 ");
+    ASSERT_OK(input_summarise(scratch("data"), NULL, &summary, &test_error));
+    cr_assert_eq(summary.bytes, 4);
+}
+
 Test(samples, inputs_that_swap_names_have_changed) {
     shell_ok(MAKE_IMAGE "image n01440764/a.jpg a; image n01443537/b.jpg b");
     const char *paths[] = {scratch("n01440764"), scratch("n01443537")};

@@ -69,7 +69,8 @@ def nested_tar() -> bytes:
 
 def zeros_in_gzip(size: int) -> bytes:
     block = zlib.compress(bytes(MIB), wbits=31)
-    return zlib.compress(header(MEMBER, size), wbits=31) + block * (size // MIB + 1)
+    end = zlib.compress(bytes(1024), wbits=31)
+    return zlib.compress(header(MEMBER, size), wbits=31) + block * (size // MIB) + end
 
 
 def zeros_in_zip(size: int) -> bytes:
