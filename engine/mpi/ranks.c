@@ -22,13 +22,6 @@ size_t ranks_smallest_team(const heed_runtime *runtime) {
     return runtime->ranks ? runtime->ranks->smallest_team : (size_t)team_size(runtime);
 }
 
-shared_stage ranks_summon(const heed_runtime *runtime, shared_stage stage) {
-    RANKS_PASS(runtime, stage);
-    if (runtime->ranks)
-        runtime->ranks->in_stage = stage != NO_MORE_STAGES;
-    return stage;
-}
-
 heed_status ranks_check(const heed_runtime *runtime, heed_error *error) {
     if (runtime->ranks && transport_failed_rank() != ANY_RANK)
         return FAIL(error, HEED_SYSTEM, "rank %d has failed", transport_failed_rank());
@@ -42,8 +35,9 @@ heed_status ranks_await_stage(const heed_runtime *runtime, shared_stage *stage, 
     if (ranks->in_stage)
         return FAIL(error, HEED_BAD_ARGUMENT,
                     "the ranks are out of step after an earlier failure; start the job again");
-    *stage = ranks_summon(runtime, *stage);
+    RANKS_PASS(runtime, *stage);
     ranks->finished = *stage == NO_MORE_STAGES;
+    ranks->in_stage = !ranks->finished;
     return ranks_check(runtime, error);
 }
 

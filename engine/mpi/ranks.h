@@ -40,8 +40,6 @@ heed_status ranks_begin_stage(const heed_runtime *runtime, shared_stage stage, h
 
 heed_status ranks_await_stage(const heed_runtime *runtime, shared_stage *stage, heed_error *error);
 
-shared_stage ranks_summon(const heed_runtime *runtime, shared_stage stage);
-
 /* Ends the stage on this rank. After a failure before this, ranks are out of step for good. */
 void ranks_dismiss(const heed_runtime *runtime);
 

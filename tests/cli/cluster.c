@@ -34,7 +34,7 @@ static void write_study(const char *out) {
     scratch_file(
         text_of("%s.ini", out),
         text_of("train = train/*\nval = val.tar\nsets = sets.csv\nmodel = resnet18\nepochs = 3\n"
-                "holdout = 0.25\nlr = 0.1\nbaselines = both\nout = %s\n",
+                "holdout = 0.25\nbaselines = both\nout = %s\n",
                 out));
 }
 
@@ -190,6 +190,51 @@ Test(cluster, bound_ranks_are_told_by_their_affinity) {
 }
 
 /* Failures */
+
+static bool always(void *unused) {
+    (void)unused;
+    return true;
+}
+
+static void record(const char *path, heed_status status) {
+    FILE *file = fopen(path, "a");
+    fprintf(file, "%s\n", status == HEED_OK ? "fine" : test_error.message);
+    fclose(file);
+}
+
+/* Each rank makes its call twice, and one is cancelled within the first. Neither exits before the
+ * lead is done, so the launcher ends no wait. */
+TEST_PROGRAM(fail_in_a_stage) {
+    heed_runtime runtime = {.threads = 1};
+    size_t rank;
+    if (heed_ranks_join("", &runtime, &rank, &test_error) != HEED_OK)
+        return 2;
+    if (path_exists(rank ? "stop-worker" : "stop-lead"))
+        runtime.should_cancel = always;
+    const heed_extract_options options = {(const char *[]){"val"}, 1, "cache", "resnet18"};
+    for (size_t call = 0; call < 2; call++)
+        record(rank ? "worker" : "lead",
+               rank ? heed_ranks_assist(&runtime, &test_error)
+                    : heed_extract(&options, &(heed_cache_summary){0}, &runtime, &test_error));
+    heed_ranks_leave(&runtime);
+    if (rank > 0)
+        pause();
+    return 3;
+}
+
+Test(cluster, a_failure_in_a_stage_hangs_neither_that_call_nor_the_next) {
+    skip_without_mpi();
+    const char *job = text_of(MPIRUN "-n 2 %s", test_program("fail_in_a_stage"));
+    shell_ok("ln -s '%s' val; touch stop-lead", answer("study/val"));
+    cr_assert_eq(shell("%s", job).status, 3);
+    shell_ok("sed -n 1p lead | grep 'stopped on request'; sed -n 2p lead | grep 'out of step'");
+
+    shell_ok("rm -rf lead worker cache; mv stop-lead stop-worker");
+    cr_assert_eq(shell("%s", job).status, 3);
+    shell_ok("sed -n 1p worker | grep 'stopped on request'; sed -n 2p worker | grep 'out of step'; "
+             "sed -n 1p lead | grep 'rank 1 has failed'; sed -n 2p lead | grep 'out of step'");
+    ASSERT_CONTAINS(shell("heed info cache").err, "unfinished");
+}
 
 Test(cluster, a_rank_that_fails_before_any_stage_ends_the_job) {
     skip_without_mpi();

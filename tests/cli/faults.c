@@ -41,7 +41,7 @@ static double run_unbroken(const job *work) {
              answer("images"));
     scratch_file("sets.csv", "set,classes\nboth,tench goldfish\none,tench\n");
     scratch_file("study.ini", "train = train\nval = val\nsets = sets.csv\nout = out\nepochs = 3\n"
-                              "holdout = 0.5\nmodel = " MODEL "\n");
+                              "allow_chance = yes\nholdout = 0.5\nmodel = " MODEL "\n");
     shell_ok("rm -rf cache model* unbroken out; %s", work->before);
     const fault_outcome outcome = run_with_fault(work->arguments, (fault_plan){0});
     cr_assert_eq(outcome.status, 0, "%s", outcome.err);

@@ -60,9 +60,10 @@ Test(embedding, two_gain_studies_at_once_equal_each_alone) {
              answer("images"));
     scratch_file("sets.csv", "set,classes\nboth,tench goldfish\none,tench\n");
     for (size_t i = 0; i < STUDIES; i++) {
-        const char *settings = text_of("train = train\nval = val\nsets = sets.csv\nepochs = 3\n"
-                                       "holdout = 0\nmodel = resnet18\nresize = %s\n",
-                                       heed_resize_names[i]);
+        const char *settings =
+            text_of("train = train\nval = val\nsets = sets.csv\nepochs = 3\n"
+                    "allow_chance = yes\nholdout = 0\nmodel = resnet18\nresize = %s\n",
+                    heed_resize_names[i]);
         scratch_file(text_of("together%zu.ini", i), text_of("%sout = together%zu", settings, i));
         scratch_file(text_of("alone%zu.ini", i), text_of("%sout = alone%zu", settings, i));
     }

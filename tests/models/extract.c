@@ -34,8 +34,9 @@ static void compare_with_pytorch(const char *images, const char *name) {
         accuracies += (top_label(logits + i * HEED_CLASS_COUNT) == (size_t)labels[i]) /
                       images_of[(size_t)labels[i]];
     scratch_file("run/sets.csv", text_of("set,classes\nall,%s\n", ids));
-    shell_ok("mkdir run/gains; cp '%s' run/gains/all.npy; heed evaluate run --val cache",
-             answer("scenes/gain.npy"));
+    shell_ok(
+        "mkdir run/gains; cp '%s' run/gains/all.npy; heed evaluate run --val cache --answers all",
+        answer("scenes/gain.npy"));
     const double top_1 = strtod(shell_ok("tail -1 run/results.csv | cut -d, -f6"), NULL);
     cr_assert_float_eq(top_1, accuracies / classes, 1e-9);
 }
