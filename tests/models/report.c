@@ -263,19 +263,20 @@ Test(report, a_sweep_carries_bounds_and_convergence_into_its_means) {
 }
 
 Test(report, describes_the_method_that_the_run_had) {
-    const char *cases[][3] = {{"{}", "paper's protocol", "All 1,000"},
-                              {"{\"protocol\": \"converged\", \"answers\": \"present\"}",
-                               "on the training images", "Only the classes"},
-                              {"{\"answers\": \"all\"}, {\"protocol\": \"converged\"}",
-                               "differ in <code>protocol", "All 1,000"}};
+    const char *cases[][4] = {
+        {"{}", "", "paper's protocol", "All 1,000"},
+        {"{}", "\"answers\": \"present\"", "paper's protocol", "Only the classes"},
+        {"{\"protocol\": \"converged\", \"answers\": \"present\"}", "", "on the training images",
+         "Only the classes"},
+        {"{}, {\"protocol\": \"converged\"}", "", "differ in <code>protocol", "All 1,000"}};
     shell_ok("mkdir records");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         scratch_file("records/results.json",
-                     text_of("{\"format\": 1, \"recipe\": {\"training\": [%s]}, \"result\": {}}",
-                             cases[i][0]));
+                     text_of("{\"format\": 1, \"recipe\": {\"training\": [%s]}, \"result\": {%s}}",
+                             cases[i][0], cases[i][1]));
         const char *page = page_for(HEADER "a,custom,2,.1,,.7,.5,.9,.4\n");
-        ASSERT_CONTAINS(page, cases[i][1]);
         ASSERT_CONTAINS(page, cases[i][2]);
+        ASSERT_CONTAINS(page, cases[i][3]);
     }
 }
 

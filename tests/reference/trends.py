@@ -3,7 +3,9 @@
 import csv
 import functools
 import itertools
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from common import SHARED, answer, save
@@ -27,7 +29,7 @@ def write_tied_table(path: Path) -> None:
     path.write_text("\n".join(lines) + "\n")
 
 
-def exact_p(x: np.ndarray, y: np.ndarray, correlate) -> float:
+def exact_p(x: np.ndarray, y: np.ndarray, correlate: Callable[..., Any]) -> float:
     """Orders that ties make equal are all equally likely, so each is computed once."""
     cached = functools.cache(lambda order: correlate(x, order).statistic)
     return stats.permutation_test(

@@ -125,6 +125,14 @@ heed_status summarise_cells(arena *owner, result_list results, summary_list *sum
     return HEED_OK;
 }
 
+bool has_bounds(summary_list cells) {
+    bool any = false;
+    for (const cell_summary *cell = cells.at; cell < cells.at + cells.count; cell++)
+        for (heed_network network = 0; network < HEED_NETWORK_COUNT; network++)
+            any |= cell->bounds[network][HEED_D_PRIME] != NO_BOUND;
+    return any;
+}
+
 convergence total_convergence(summary_list cells, heed_network network) {
     convergence total = {0};
     for (const cell_summary *cell = cells.at; cell < cells.at + cells.count; cell++) {

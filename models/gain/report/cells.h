@@ -33,6 +33,8 @@ heed_status summarise_cells(arena *owner, result_list results, summary_list *sum
 /* Of rows that have one seed. */
 cell_summary summarise_run(result_list results);
 
+bool has_bounds(summary_list cells);
+
 /* The sum over the cells. */
 convergence total_convergence(summary_list cells, heed_network network);
 

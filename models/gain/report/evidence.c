@@ -31,12 +31,12 @@ static heed_status read_provenance(arena *owner, const char *results_path, const
         !run || strcmp(run, ".") == 0 ? path_format("%s", folder) : path_format("%s", run);
     if (result)
         TRY(read_if_finished(owner, evidence->run.text, DESIGN_RECORD, &design, &spans, error));
-    return document_pack(owner, &evidence->provenance, error,
-                         "{s:{s:s, s:s, s:O*, s:O*}, s:O*, s:O*, s:O*}", "results", "checksum",
-                         sum.text, "reported by heed", HEED_VERSION, "scored by heed",
-                         json_object_get(result, "heed"), "gains", json_object_get(recipe, "gains"),
-                         "design", design, "training", json_object_get(recipe, "training"),
-                         "validation", json_object_get(recipe, "validation"));
+    return document_pack(
+        owner, &evidence->provenance, error, "{s:{s:s, s:s, s:O*, s:O*, s:O*}, s:O*, s:O*, s:O*}",
+        "results", "checksum", sum.text, "reported by heed", HEED_VERSION, "scored by heed",
+        json_object_get(result, "heed"), "gains", json_object_get(recipe, "gains"), "answers",
+        json_object_get(result, "answers"), "design", design, "training",
+        json_object_get(recipe, "training"), "validation", json_object_get(recipe, "validation"));
 }
 
 heed_status evidence_find(arena *owner, const char *results_path, run_evidence *evidence,

@@ -44,7 +44,8 @@ static interval accuracy_range(result_list sets, heed_test test) {
 
 static void set_axis(FILE *script, const char *axis, interval range) {
     chart_set_range(script, axis, range, 0.07);
-    fprintf(script, "set %stics %g\n", axis, chart_tic_step(range));
+    const interval roomy = {0, 1.3 * (range.high - range.low)}; /* three panels share the width */
+    fprintf(script, "set %stics %g\n", axis, chart_tic_step(roomy));
 }
 
 /* A point for each set */
@@ -113,7 +114,7 @@ static void draw_accuracies(FILE *script, result_list sets, heed_test test) {
 }
 
 static void draw_changes(FILE *script, result_list sets, heed_test tests) {
-    interval range = {-0.01, 0.01};
+    interval range = {-0.025, 0.025};
     for (size_t i = 0; i < sets.count; i++)
         for (heed_test test = 0; test < tests; test++)
             widen_to_change(&range, &sets.rows[i], test, true);

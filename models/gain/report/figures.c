@@ -89,6 +89,16 @@ static bool find_line(const gain_analysis *analysis, property_panel view, heed_t
     return !fit->obstacle[0];
 }
 
+/* Powers of two, or where too few of them are in the range, its ends and middle. */
+static void set_size_tics(FILE *script, interval range) {
+    const bool wide = range.high - range.low >= 2;
+    fputs("set xtics ()\n", script);
+    for (int i = 0; i <= (wide ? 10 : 2); i++) {
+        const double size = round(exp2(wide ? i : range.low + (range.high - range.low) * i / 2));
+        fprintf(script, "set xtics add ('%g' %.9g)\n", size, log2(size));
+    }
+}
+
 static void draw_panel(FILE *script, const gain_analysis *analysis, property_panel view,
                        bool bars) {
     static const char *const AXES[] = {"Difficulty", "Size (log scale)", "Similarity"};
@@ -96,7 +106,7 @@ static void draw_panel(FILE *script, const gain_analysis *analysis, property_pan
     chart_set_range(script, "x", range, 0.06);
     fprintf(script, "set xlabel '%s'\n", AXES[view.property]);
     if (view.property == HEED_SIZE)
-        fprintf(script, "set xtics ()\nset for [i=0:10] xtics add (sprintf('%%d', 2**i) i)\n");
+        set_size_tics(script, range);
     else
         fprintf(script, "set xtics %g\n", chart_tic_step(range));
 
@@ -107,10 +117,11 @@ static void draw_panel(FILE *script, const gain_analysis *analysis, property_pan
     for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
         const test_style *style = &TEST_STYLES[test];
         double intercept, slope;
-        fprintf(script,
-                ", $%s using 1:2 with points pointtype %d pointsize %g linecolor %s title '%s'",
-                TEST_NAMES[test], style->marker, marker_size(analysis->results.count),
-                style->colour, style->title);
+        fprintf(
+            script, ", $%s using 1:2 with points pointtype %d pointsize %g linecolor %s notitle",
+            TEST_NAMES[test], style->marker, marker_size(analysis->results.count), style->colour);
+        fprintf(script, ", keyentry with points pointtype %d pointsize %g linecolor %s title '%s'",
+                style->marker, marker_size(1), style->colour, style->title);
         if (find_line(analysis, view, test, &intercept, &slope))
             fprintf(script, ", %.9g + %.9g * x dashtype 2 linewidth 1.5 linecolor %s notitle",
                     intercept, slope, style->colour);

@@ -52,16 +52,12 @@ void write_measures(FILE *page, summary_list cells) {
 }
 
 void explain_measures(FILE *page, summary_list cells) {
-    bool bounded = false;
-    for (const cell_summary *cell = cells.at; cell < cells.at + cells.count; cell++)
-        for (heed_network network = 0; network < HEED_NETWORK_COUNT; network++)
-            bounded |= cell->bounds[network][HEED_D_PRIME] != NO_BOUND;
     fputs(
         "<p class=\"note\">Means over the sets. A hit is a top answer in the set for an image from "
         "the set, and a false alarm is one for any other image. d′ is how well the answers tell "
         "the two apart. The criterion is their bias, and is lower when they favour the set.",
         page);
-    if (bounded)
+    if (has_bounds(cells))
         fputs(" A rate of 0 or 1 would make both infinite, so it is moved by half an image. The "
               "value, and any mean that has it, is then only a bound: ≥ marks a lower bound, ≤ an "
               "upper one, and ~ a mix of the two, which bounds nothing. The difference of two "

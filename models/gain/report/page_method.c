@@ -1,8 +1,6 @@
 /* What a reader needs before the numbers: how they were made, and whether to trust them. */
 #include "models/gain/report/page.h"
 
-#include "engine/core/numbers.h"
-
 #include <string.h>
 
 static const char INTRODUCTION[] =
@@ -17,49 +15,56 @@ typedef struct {
     const char *as_in_paper, *otherwise;
 } method_setting;
 
-static const method_setting SETTINGS[] = {
-    {"protocol", "paper",
-     "The gains were trained by the paper's protocol: Adam at a fixed rate. Difficulty was "
-     "measured "
-     "on the same images as the change, so regression to the mean steepens any slope on it. ",
-     "The gains were trained by heed's protocol, which sets its own rate. Difficulty was measured "
-     "on the training images, apart from those that measure the change. "},
-    {"answers", "all", "All 1,000 of the network's outputs compete for the answer. ",
-     "Only the classes that both the training and the validation images have compete for the "
-     "answer. "},
-};
+static const method_setting PROTOCOL = {
+    "protocol", "paper",
+    "The gains were trained by the paper's protocol: Adam at a fixed rate. Difficulty was measured "
+    "on the same images as the change, so regression to the mean steepens any slope on it. ",
+    "The gains were trained by heed's protocol, which sets its own rate. Difficulty was measured "
+    "on the training images, apart from those that measure the change. "};
+
+static const method_setting ANSWERS = {
+    "answers", "all", "All 1,000 of the network's outputs compete for the answer. ",
+    "Only the classes that have images compete for the answer. "};
+
+static bool is_as_in_paper(const json_t *record, const method_setting *setting) {
+    const char *value = json_string_value(json_object_get(record, setting->key));
+    return !value || strcmp(value, setting->paper) == 0;
+}
 
 static void write_setting(FILE *page, json_t *trainings, const method_setting *setting) {
     size_t index, as_in_paper = 0;
     json_t *training;
-    json_array_foreach (trainings, index, training) {
-        const char *value = json_string_value(json_object_get(training, setting->key));
-        as_in_paper += !value || strcmp(value, setting->paper) == 0;
-    }
-    if (as_in_paper == 0)
-        fputs(setting->otherwise, page);
-    else if (as_in_paper == json_array_size(trainings))
-        fputs(setting->as_in_paper, page);
-    else
+    json_array_foreach (trainings, index, training)
+        as_in_paper += is_as_in_paper(training, setting);
+    if (as_in_paper > 0 && as_in_paper < json_array_size(trainings))
         fprintf(page,
                 "<mark>The sets differ in <code>%s</code></mark>; the settings are at the end. ",
                 setting->key);
+    else
+        fputs(as_in_paper ? setting->as_in_paper : setting->otherwise, page);
 }
 
 void write_method(FILE *page, json_t *provenance) {
     json_t *trainings = json_object_get(provenance, "training");
+    const json_t *scoring = json_object_get(provenance, "results");
     fputs(INTRODUCTION, page);
     if (json_array_size(trainings) == 0)
         return;
     fputs("<p>", page);
-    for (size_t i = 0; i < COUNT_OF(SETTINGS); i++)
-        write_setting(page, trainings, &SETTINGS[i]);
+    write_setting(page, trainings, &PROTOCOL);
+    if (json_object_get(scoring,
+                        ANSWERS.key)) /* evaluation was told which, whatever training had */
+        fputs(is_as_in_paper(scoring, &ANSWERS) ? ANSWERS.as_in_paper : ANSWERS.otherwise, page);
+    else
+        write_setting(page, trainings, &ANSWERS);
     fputs("</p>\n", page);
 }
 
 static void count_gains(FILE *page, size_t count, size_t of, const char *kind) {
     if (of == 1)
         fprintf(page, "The gain%s", kind);
+    else if (count == 2 && of == 2)
+        fprintf(page, "Both gains%s", kind);
     else if (count == of)
         fprintf(page, "All %zu gains%s", of, kind);
     else

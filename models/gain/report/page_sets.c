@@ -3,7 +3,8 @@
 
 #include "io/plot/html.h"
 
-enum { MOST_UNSCROLLED_ROWS = 100 };
+/* A longer table scrolls, and leaves each accuracy's own interval to accuracies.csv. */
+enum { SHORT_TABLE = 100 };
 
 /* A column that no set fills is left out. */
 typedef struct {
@@ -17,7 +18,7 @@ static column_choice choose_columns(result_list results) {
         for (heed_test test = 0; test < HEED_TEST_COUNT; test++)
             shown.tests[test] |= !isnan(accuracy_change(result, test));
         shown.training |= !isnan(result->converged) || !isnan(result->epochs);
-        shown.trials |= !isnan(result->trials[HEED_IN_SET]);
+        shown.trials |= results.count <= SHORT_TABLE && !isnan(result->trials[HEED_IN_SET]);
     }
     return shown;
 }
@@ -58,16 +59,18 @@ static void write_accuracy(FILE *page, double accuracy, double trials) {
     fputs("</td>", page);
 }
 
-static void write_test(FILE *page, const heed_result *result, heed_test test, bool paired) {
+static void write_test(FILE *page, const heed_result *result, heed_test test,
+                       const column_choice *shown) {
     const heed_paired_change *pairs = &result->changes[test];
     const double change = accuracy_change(result, test);
-    write_accuracy(page, result->base[test], result->trials[test]);
-    write_accuracy(page, result->accuracy[test], result->trials[test]);
+    const double trials = shown->trials ? result->trials[test] : NAN;
+    write_accuracy(page, result->base[test], trials);
+    write_accuracy(page, result->accuracy[test], trials);
     fprintf(page, isnan(change) ? "<td>–" : "<td><b>%+.3f</b>", change);
     if (!isnan(pairs->low + pairs->high))
         fprintf(page, "<small>%+.3f, %+.3f</small>", pairs->low, pairs->high);
     fputs("</td>", page);
-    if (!paired)
+    if (!shown->paired)
         return;
     fputs("<td>", page);
     write_p(page, pairs->p);
@@ -98,7 +101,7 @@ static void write_row(FILE *page, const page_content *content, size_t row,
     }
     for (heed_test test = 0; test < HEED_TEST_COUNT; test++)
         if (shown->tests[test])
-            write_test(page, result, test, shown->paired);
+            write_test(page, result, test, shown);
     fputs("</tr>\n", page);
 }
 
@@ -106,7 +109,7 @@ void write_set_table(FILE *page, const page_content *content) {
     const result_list results = content->analysis->results;
     const column_choice shown = choose_columns(results);
     fprintf(page, "<h2 id=\"sets\">Accuracy by set</h2>\n<table class=\"stacked%s\">",
-            results.count > MOST_UNSCROLLED_ROWS ? " long" : "");
+            results.count > SHORT_TABLE ? " long" : "");
     write_header(page, &shown);
     fputs("<tbody>\n", page);
     for (size_t row = 0; row < results.count; row++)

@@ -60,15 +60,14 @@ static bool write_series(FILE *script, summary_list cells, heed_network network,
 /* Puts its sign beside each mean that is only a bound. */
 static void mark_bounds(FILE *script, summary_list cells, heed_network network,
                         heed_measure measure) {
+    static const char *const OFFSETS[HEED_NETWORK_COUNT] = {"-3,0.5", "-1.1,0.55", "0.8,0.6",
+                                                            "1.3,0.3"};
     for (size_t i = 0; i < cells.count; i++) {
         const bound_kind bound = cells.at[i].bounds[network][measure];
         if (bound != NO_BOUND)
             fprintf(script, "set label '%s' at %g,%.9g center offset %s textcolor %s front\n",
-                    BOUND_SIGNS[bound], position_of(i, network) - (network == HEED_BASE ? 0.25 : 0),
-                    cells.at[i].measures[network][measure].mean,
-                    network == HEED_BASE       ? "0,0.4"
-                    : network == HEED_ATTENDED ? "-1.1,0.2"
-                                               : "1.1,0.2",
+                    BOUND_SIGNS[bound], position_of(i, network),
+                    cells.at[i].measures[network][measure].mean, OFFSETS[network],
                     COLOURS[network]);
     }
 }
@@ -176,6 +175,8 @@ static heed_status write_page(result_list results, summary_list cells, json_t *p
               "choice of sets or of images."
             : "<figcaption>One seed gives no intervals.",
         page);
+    fputs(has_bounds(cells) ? " A sign marks a bound, as the note under the table explains." : "",
+          page);
     fputs("</figcaption></figure>\n<h2>The cells</h2>\n", page);
     write_measures(page, cells);
     explain_measures(page, cells);
