@@ -5,8 +5,8 @@
 #ifndef HEED_IO_PLOT_CHART_H
 #define HEED_IO_PLOT_CHART_H
 
+#include "engine/core/interval.h"
 #include "io/fs/file.h"
-#include "models/stats/statistics.h"
 
 /* Okabe and Ito's colours, which stay distinct for colour-blind readers. */
 #define CHART_BLUE "'#0072B2'"

@@ -3,6 +3,7 @@
 #define HEED_MODELS_STATS_STATISTICS_H
 
 #include "engine/core/error.h"
+#include "engine/core/interval.h"
 #include "engine/core/random.h"
 #include "models/stats/rank_tests.h"
 
@@ -11,10 +12,6 @@
 typedef struct {
     double value, p;
 } tested_value;
-
-typedef struct {
-    double low, high;
-} interval;
 
 /* Three pairs or more, in which neither x nor y is constant. */
 typedef struct {

@@ -51,7 +51,7 @@ static heed_status draw_figures(arena *owner, const char *stem, page_content *co
     const result_list results = content->analysis->results;
     result_list *rest = &content->compared;
     buffer *drawn;
-    chart *first;
+    chart *first = NULL;
     *rest = (result_list){ARENA_NEW(owner, heed_result, results.count)};
     TRY(arena_check(owner, error));
     TRY(buffers_create(owner, 2, &drawn, error));
