@@ -32,9 +32,10 @@ def write_tied_table(path: Path) -> None:
 def exact_p(x: np.ndarray, y: np.ndarray, correlate: Callable[..., Any]) -> float:
     """Orders that ties make equal are all equally likely, so each is computed once."""
     cached = functools.cache(lambda order: correlate(x, order).statistic)
-    return stats.permutation_test(
+    result = stats.permutation_test(
         (y,), lambda y: cached(tuple(y)), permutation_type="pairings", n_resamples=np.inf
-    ).pvalue
+    )
+    return float(result.pvalue)
 
 
 def rank_tests(x: np.ndarray, y: np.ndarray) -> list[float]:
