@@ -28,7 +28,9 @@ static void make_inputs(void) {
         "heed dbm train --data shapes --count 100 --layers 8,9 --fields 7,0 --epochs 1 --out dbm",
         answer("images/turned-1.jpg"));
     scratch_file("sets.csv", "set,classes\na,tench\n");
-    scratch_file("study.ini", "train = n0*\nval = n0*\nmodel = resnet18\nout = out\n");
+    scratch_file("study.ini",
+                 "train = study/train\nval = study/val\nmodel = resnet18\nout = out\n");
+    shell_ok("ln -s '%s' study", answer("study"));
     cr_assert_eq(chdir(scratch("")), 0);
 }
 
