@@ -1,8 +1,7 @@
 #include "io/image/format.h"
 
 #include "engine/core/numbers.h"
-
-#include <ctype.h>
+#include "io/image/header.h"
 
 #define SIGNATURE(bytes) bytes, sizeof(bytes) - 1
 
@@ -44,28 +43,9 @@ static bool has_signature(byte_span file, const char *signature, size_t size) {
     return true;
 }
 
-/* "P1" alone could start a table of participants. So a width and a height must follow, and in the
- * plain forms, P1 to P3, nothing but more numbers. */
-static bool is_pnm(byte_span file) {
-    enum { ENOUGH_NUMBERS = 64 };
-    const uint8_t *text = file.data;
-    if (file.size < 3 || text[0] != 'P' || text[1] < '1' || text[1] > '6' || !isspace(text[2]))
-        return false;
-    const bool plain = text[1] <= '3';
-    size_t numbers = 0;
-    bool in_comment = false;
-    for (size_t at = 3; at < file.size && numbers < (plain ? ENOUGH_NUMBERS : 2); at++) {
-        in_comment = text[at] == '#' || (in_comment && text[at] != '\n');
-        if (!in_comment && !isdigit(text[at]) && !isspace(text[at]))
-            return false;
-        numbers += !in_comment && isdigit(text[at]) && isspace(text[at - 1]);
-    }
-    return numbers >= (plain ? 3 : 2);
-}
-
 image_format image_format_of(byte_span file) {
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
         if (has_signature(file, FORMATS[i].signature, FORMATS[i].size))
             return FORMATS[i].format;
-    return is_pnm(file) ? (image_format){"PNM", BY_MAGICK} : (image_format){0};
+    return pnm_layout(file).white ? (image_format){"PNM", BY_MAGICK} : (image_format){0};
 }

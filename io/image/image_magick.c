@@ -10,12 +10,11 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <magick/api.h>
+#include <magick_library.h> /* which packaging/flags writes */
+#include <math.h>
 #include <omp.h>
 #include <pthread.h>
 #include <string.h>
-
-#define QUOTE(text) #text
-#define TEXT_OF(macro) QUOTE(macro)
 
 #define EACH_FUNCTION(DO)                                                                          \
     DO(InitializeMagickEx)                                                                         \
@@ -30,7 +29,8 @@
     DO(GetImageProfile)
 
 #define DECLARE(name) __typeof__(name) *(name);
-#define LOOK_UP(name) &&(magick.name = (__typeof__(name) *)dlsym(library, #name))
+#define QUOTE(name) #name /* after the headers' macros, which in some builds add a prefix */
+#define LOOK_UP(name) &&(magick.name = (__typeof__(name) *)dlsym(library, QUOTE(name)))
 
 static struct {
     EACH_FUNCTION(DECLARE)
@@ -38,7 +38,7 @@ static struct {
 } magick;
 
 static void load_library(void) {
-    void *library = dlopen(TEXT_OF(MAGICK_LIBRARY), RTLD_LAZY);
+    void *library = dlopen(MAGICK_LIBRARY, RTLD_LAZY);
     if (!(library EACH_FUNCTION(LOOK_UP))) {
         error_write(&magick.failure, "cannot load GraphicsMagick: %s", dlerror());
         return;
@@ -85,9 +85,24 @@ static heed_status check(const magick_reader *reader, bool succeeded, heed_error
     return FAIL(error, HEED_BAD_INPUT, "cannot decode the %s: %s", reader->format, reason);
 }
 
+static sample_layout layout_of(const magick_reader *reader, byte_span file) {
+    if (reads(reader, "TIFF"))
+        return tiff_layout(file);
+    if (reads(reader, "BMP"))
+        return bmp_layout(file);
+    return reads(reader, "WebP") ? webp_layout(file) : pnm_layout(file);
+}
+
 static heed_status read_first_frame(magick_reader *reader, byte_span file, heed_error *error) {
-    if (reads(reader, "TIFF") || reads(reader, "BMP"))
-        reader->layout = (reads(reader, "BMP") ? bmp_layout : tiff_layout)(file);
+    SCOPED_BUFFER(copy);
+    reader->layout = layout_of(reader, file);
+    TRY(header_amend(&reader->layout, &file, &copy, error));
+    if (QuantumDepth < 16 && reader->layout.white > UINT8_MAX && reader->layout.white < UINT16_MAX)
+        return FAIL(
+            error, HEED_BAD_INPUT,
+            "a PNM whose white is %u, which this 8-bit build of GraphicsMagick cannot scale; "
+            "convert it to PNG",
+            reader->layout.white);
     if (reader->layout.unbounded)
         return FAIL(error, HEED_BAD_INPUT,
                     "its samples are floats, signed or 32-bit, so no value stands for white; save "
@@ -106,25 +121,29 @@ static heed_status read_first_frame(magick_reader *reader, byte_span file, heed_
 
 /* Converting */
 
-/* Pillow rounds a PNM's samples, whose white may be any number, and cuts the others'. */
-static uint8_t to_byte(Quantum sample, unsigned bits, bool rounded) {
+/* As Pillow does, which cuts samples to 8 bits, but rounds a PNM's from its own scale. */
+static uint8_t to_byte(Quantum sample, unsigned bits, unsigned white) {
     const unsigned wide = ScaleQuantumToShort(sample);
     if (bits)
         return (uint8_t)((wide >> (16 - bits)) * UINT8_MAX / ((1U << bits) - 1));
-    return (uint8_t)(rounded ? (wide + 128) / 257 : wide >> 8);
+    if (white && white != UINT8_MAX)
+        return (uint8_t)fmin(
+            rint((double)(white > UINT8_MAX ? wide : wide >> 8) / white * UINT8_MAX), UINT8_MAX);
+    return (uint8_t)(wide >> 8);
 }
 
 /* To RGBA bytes. Returns the largest sample. In CMYK, `opacity` holds the black ink. */
 static size_t convert(const magick_reader *reader, const PixelPacket *in, size_t count,
                       uint8_t *out) {
-    const bool inked = reader->frame->colorspace == CMYKColorspace, rounded = reads(reader, "PNM");
+    const bool inked = reader->frame->colorspace == CMYKColorspace;
     const bool has_alpha = reader->frame->matte && !inked && !reader->layout.padded;
     size_t peak = 0;
     for (const PixelPacket *end = in + count; in < end; in++, out += RGBA) {
         const Quantum samples[RGB] = {in->red, in->green, in->blue};
-        const uint8_t rest = UINT8_MAX - to_byte(in->opacity, 0, false);
+        const uint8_t rest = UINT8_MAX - to_byte(in->opacity, 0, 0);
         for (size_t channel = 0; channel < RGB; channel++) {
-            const uint8_t level = to_byte(samples[channel], reader->layout.bits[channel], rounded);
+            const uint8_t level =
+                to_byte(samples[channel], reader->layout.bits[channel], reader->layout.white);
             out[channel] = inked ? multiply_bytes(UINT8_MAX - level, rest) : level;
             peak = max_size(peak, ScaleQuantumToShort(samples[channel]));
         }
@@ -133,18 +152,19 @@ static size_t convert(const magick_reader *reader, const PixelPacket *in, size_t
     return peak;
 }
 
-/* A GIF's frame may cover only a part of its canvas. As in Pillow, the rest is clear if any colour
+/* An animation's frame may cover only a part of its canvas. As in Pillow, the rest is clear if any colour
  * is, and else has the first colour. Gives the frame's corner in the storage. */
 static heed_status lay_canvas(const magick_reader *reader, stored_image *image, uint8_t **corner,
                               heed_error *error) {
     const Image *frame = reader->frame;
-    const RectangleInfo page = reads(reader, "GIF") ? frame->page : (RectangleInfo){0};
-    const size_t left = (uint16_t)page.x, top = (uint16_t)page.y;
-    image->width = max_size(page.width, left + frame->columns);
-    image->height = max_size(page.height, top + frame->rows);
+    const RectangleInfo page = frame->page;
+    const image_canvas place = reads(reader, "GIF")
+        ? (image_canvas){page.width, page.height, (uint16_t)page.x, (uint16_t)page.y} : reader->layout.canvas;
+    image->width = max_size(place.width, place.left + frame->columns);
+    image->height = max_size(place.height, place.top + frame->rows);
     TRY(image_reserve(image, RGBA, error));
     uint8_t *canvas = image->storage->data, ground[RGBA] = {0};
-    *corner = canvas + (top * image->width + left) * RGBA;
+    *corner = canvas + (place.top * image->width + place.left) * RGBA;
     if (image->width == frame->columns && image->height == frame->rows)
         return HEED_OK;
     if (!frame->matte && frame->colormap)
@@ -158,14 +178,14 @@ static heed_status read_pixels(magick_reader *reader, stored_image *image, heed_
     const Image *frame = reader->frame;
     uint8_t *out;
     TRY(lay_canvas(reader, image, &out, error));
-    size_t peak = 0;
+    size_t peak = QuantumDepth < 16; /* 8 bits cannot tell black from nearly black */
     for (size_t y = 0; y < frame->rows; y++) {
         const PixelPacket *row =
             magick.AcquireImagePixels(frame, 0, (long)y, frame->columns, 1, &reader->problem);
         TRY(check(reader, row != NULL, error));
         peak = max_size(peak, convert(reader, row, frame->columns, out + y * image->width * RGBA));
     }
-    if (frame->depth == 16 && frame->colorspace != CMYKColorspace)
+    if (reader->layout.wide && frame->colorspace != CMYKColorspace)
         TRY(image_check_peak((unsigned)peak, error));
     image_flatten(image);
     return HEED_OK;

@@ -2,8 +2,10 @@
 
 #include "io/formats/lfs.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The format */
 
@@ -13,30 +15,30 @@ static bool holds(byte_span file, size_t within, const char *bytes) {
 
 /* What a file is that is not safetensors, or NULL. A zip starts with its first member's name. */
 static const char *other_format(const char *path, byte_span file) {
-    enum { FIRST_NAME = 512 };
     const bool zip = holds(file, 4, "PK\3\4");
     const bool pickle = file.size > 1 && file.data[0] == 0x80 && file.data[1] <= 5;
     if (is_lfs_pointer(file))
         return LFS_POINTER_CAUSE;
-    if (zip ? holds(file, FIRST_NAME, "data.pkl")
+    if (zip ? holds(file, file.size, "data.pkl")
             : pickle && !path_has_suffix(path, (const char *[]){".safetensors", NULL}))
         return "PyTorch's pickle (.pth), which only Python can read; convert it with "
                "safetensors.torch.save_file(torch.load(FILE), \"model.safetensors\")";
-    if (zip && holds(file, FIRST_NAME, ".json"))
+    if (zip && holds(file, file.size, ".json"))
         return "a .keras archive; unzip it, and give its model.weights.h5";
     if (path_has_suffix(path, (const char *[]){".onnx", NULL}))
         return "an ONNX graph; save the network's state_dict with safetensors.torch.save_file";
     return NULL;
 }
 
-static heed_status open_safetensors(arena *owner, weights_file *weights, heed_error *error) {
-    const heed_status status = safetensors_open(owner, weights->path, &weights->safetensors, error);
-    if (status != HEED_BAD_INPUT)
-        return status;
-    byte_span file;
-    TRY(file_map(owner, weights->path, &file, error));
-    const char *format = file.size ? other_format(weights->path, file) : NULL;
-    return format ? FAIL(error, status, "%s: %s", weights->path, format) : status;
+/* For a file that safetensors_open has refused: gives a better cause, if there is one. */
+static heed_status explain_refusal(const char *path, heed_error *error) {
+    SCOPED_ARENA(scratch);
+    uint8_t start[512];
+    int descriptor;
+    TRY(file_open(&scratch, path, O_RDONLY | O_NONBLOCK, &descriptor, error));
+    const ssize_t size = read(descriptor, start, sizeof start);
+    const char *format = size > 0 ? other_format(path, (byte_span){start, (size_t)size}) : NULL;
+    return format ? FAIL(error, HEED_BAD_INPUT, "%s: %s", path, format) : HEED_BAD_INPUT;
 }
 
 /* Wrappers */
@@ -99,7 +101,9 @@ heed_status identify_format(arena *owner, weights_file *weights, heed_error *err
         weights->naming = keras_is_legacy(weights->keras) ? KERAS : KERAS_3;
         return HEED_OK;
     }
-    TRY(open_safetensors(owner, weights, error));
+    const heed_status status = safetensors_open(owner, weights->path, &weights->safetensors, error);
+    if (status != HEED_OK)
+        return status == HEED_BAD_INPUT ? explain_refusal(weights->path, error) : status;
     TRY(unwrap_names(owner, &weights->safetensors, error));
     weights->naming = has_layer(weights, "classifier.0") ? TORCHVISION : TIMM;
     return HEED_OK;

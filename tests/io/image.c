@@ -96,8 +96,7 @@ Test(image, every_form_gives_the_pixels_of_pillow) {
         rgb_image image;
         cr_assert_eq(decode(form(name), &image), HEED_OK, "%s: %s", name, test_error.message);
         cr_assert(image_is_known(form(name)) && path_is_image(name), "%s", name);
-        const int allowed = strcmp(name, "P2.pnm") == 0; /* of a white of 100, 10 is a tie */
-        cr_expect_leq(distance_from_pillow(image, name), allowed, "%s", name);
+        cr_expect_eq(distance_from_pillow(image, name), 0, "%s", name);
     }
     cr_assert_geq(count, 70);
 }

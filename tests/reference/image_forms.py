@@ -118,7 +118,7 @@ def turned() -> Forms:
 
 
 def tiffs() -> Forms:
-    for mode in ("1", "L", "LA", "P", "RGB", "RGBA", "CMYK", "I;16"):
+    for mode in ("1", "L", "LA", "P", "RGB", "RGBA", "RGBX", "CMYK", "I;16"):
         yield f"{mode.replace(';', '')}.tif", encode(noise(mode), "TIFF")
     for compression in ("tiff_lzw", "tiff_adobe_deflate", "packbits", "jpeg"):
         yield f"{compression}.tif", encode(noise("RGB"), "TIFF", compression=compression)
@@ -137,7 +137,7 @@ def bmps() -> Forms:
     runs = b"".join(bytes([30, y, WIDTH - 30, 255 - y, 0, 0]) for y in range(HEIGHT)) + b"\0\1"
     yield "runs.bmp", bmp_of(8, 1, GENERATOR.bytes(1024), runs)
     yield "top-down.bmp", bmp_of(24, 0, b"", GENERATOR.bytes(112 * HEIGHT), -HEIGHT)
-    yield "padded.bmp", bmp_of(32, 0, b"", (samples(4) * np.uint8([1, 1, 1, 0])).tobytes())
+    yield "padded.bmp", bmp_of(32, 0, b"", np.pad(samples(3), ((0, 0), (0, 0), (0, 1))).tobytes())
     yield "555.bmp", bmp_of(16, 0, b"", GENERATOR.bytes(76 * HEIGHT))
     masks = struct.pack("<4I", 0xFF0000, 0xFF00, 0xFF, 0xFF000000) + bytes(52)
     clear = bmp_of(32, 3, masks, samples(4).tobytes())
@@ -150,6 +150,11 @@ def webps_and_gifs() -> Forms:
     for mode in ("RGB", "RGBA"):
         yield f"lossy-{mode}.webp", encode(noise(mode), "WEBP")
         yield f"lossless-{mode}.webp", encode(noise(mode), "WEBP", lossless=True)
+    inset = Image.new("RGBA", (WIDTH + 20, HEIGHT + 9))
+    inset.paste(noise("RGBA"), (8, 4))
+    for name, first in {"frames": noise("RGB"), "inset": inset}.items():
+        later = [first.rotate(180)]
+        yield f"{name}.webp", encode(first, "WEBP", save_all=True, append_images=later)
     yield "plain.gif", encode(noise("P"), "GIF", interlace=False)
     yield "clear.gif", encode(noise("P"), "GIF", transparency=3)
     yield "frames.gif", encode(noise("P"), "GIF", save_all=True, append_images=[noise("P")])
@@ -163,10 +168,13 @@ def webps_and_gifs() -> Forms:
 def pnms() -> Forms:
     for mode, suffix in {"1": "pbm", "L": "pgm", "RGB": "ppm", "I;16": "16.pgm"}.items():
         yield f"raw.{suffix}", encode(noise(mode), "PPM")
-    size = f"\n# a comment\n{WIDTH} {HEIGHT}\n"
+    size = f"\n# a comment\n# and another\n{WIDTH} {HEIGHT}\n"
     for magic, channels, top in (("P1", 1, 1), ("P2", 1, 100), ("P3", 3, 255)):
         text = " ".join(map(str, samples(channels, top).flat))
         yield f"{magic}.pnm", f"{magic}{size}{top if top > 1 else ''}\n{text}\n".encode()
+    for top in (15, 100, 4095):
+        data = samples(1, top).astype("u1" if top < 256 else ">u2").tobytes()
+        yield f"to-{top}.pgm", f"P5{size}{top}\n".encode() + data
     for top in (1023, 65535):
         data = samples(3, top).astype(">u2").tobytes()
         yield f"to-{top}.ppm", f"P6{size}{top}\n".encode() + data

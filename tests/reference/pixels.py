@@ -40,7 +40,7 @@ def record(name: str, paths: list[Path]) -> None:
 def record_forms() -> None:
     for name, content in readable():
         answer(f"forms/{name}").write_bytes(content)
-        save(f"forms-seen/{name}.npy", as_seen(Image.open(answer(f"forms/{name}"))))
+        save(f"forms-seen/{name}.npy", np.asarray(as_seen(Image.open(answer(f"forms/{name}")))))
     for name, content in unreadable():
         answer(f"unreadable/{name}").write_bytes(content)
 
