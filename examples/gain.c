@@ -43,13 +43,11 @@ int main(int argc, char **argv) {
     check(heed_design(&design, ranges, &runtime, &error));
 
     const char *sets = "run/sets.csv";
-    heed_train_options training = {.train = "train-cache",
-                                   .sets = &sets,
-                                   .sets_count = 1,
-                                   .out = "run",
-                                   .protocol = heed_default_protocol()};
-    training.protocol.epochs = 5; /* a short run, so a rate far above the paper's */
-    training.protocol.lr = 0.05;
+    const heed_train_options training = {.train = "train-cache",
+                                         .sets = &sets,
+                                         .sets_count = 1,
+                                         .out = "run",
+                                         .protocol = heed_default_protocol()};
     check(heed_train(&training, &runtime, &error));
 
     const heed_evaluate_options evaluation = {.run = "run", .val = "val-cache"};

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "engine/sched/jobs.h"
 #include "perf/bench/bench.h"
+#include "perf/bench/convergence.h"
 #include "perf/bench/inputs.h"
 #include "perf/bench/scaling.h"
 
@@ -40,6 +41,7 @@ typedef struct {
     bool scaling;
     scaling_question question;
     size_t entries;
+    const char *cases, *caches;
 } special_run;
 
 static heed_status run_suite(bench *suite, special_run special, heed_error *error) {
@@ -77,7 +79,7 @@ static heed_status run_harness(int argc, char **argv, heed_error *error) {
         return compare_files(argv[2], argv[3], error);
     SCOPED_ARENA(memory);
     bench suite = {.memory = &memory, .folder = "build/perf"};
-    special_run special = {.question.bandwidth = 500};
+    special_run special = {.question.bandwidth = 500, .caches = "."};
     const setting settings[] = {
         {"photos", "INPUT", "Labelled photos (default: the demo's drawings)",
          .text = &suite.photos},
@@ -96,10 +98,16 @@ static heed_status run_harness(int argc, char **argv, heed_error *error) {
          .real = &special.question.bandwidth},
         {"rehearse", "N", "Rehearse a study on a cache of N entries, of 18 kB each",
          .count = &special.entries},
+        {"convergence", "FILE", "Compare the protocols on the cases in this table",
+         .text = &special.cases},
+        {"caches", "DIR", "The folder of the caches that those name (default: .)",
+         .text = &special.caches},
         {0},
     };
     const invocation call = command_parse(argc, argv, (command_syntax){NULL, HELP, settings});
     suite.runtime = (heed_runtime){.threads = call.runtime.threads, .isa = call.runtime.isa};
+    if (special.cases)
+        return compare_protocols(special.cases, special.caches, &suite.runtime, error);
     const file_path threads = path_format("%d", team_size(&suite.runtime));
     setenv("OMP_NUM_THREADS", threads.text, true); /* for commands */
     return run_suite(&suite, special, error);

@@ -21,15 +21,11 @@ static const demo_shard SHARDS[] = {{"pictures/train-0.tar", 0, 20},
                                     {"pictures/val.tar", 40, 20}};
 enum { SHARD_COUNT = sizeof SHARDS / sizeof *SHARDS };
 
-static const char SETTINGS[] =
-    "# The demo's study. Change it, and run: heed run study.ini\n"
-    "train = pictures/train-*.tar\n"
-    "val = pictures/val.tar\n"
-    "out = run\n"
-    "seed = %" PRIu64 "\n"
-    "# An epoch here is one step, so the rate is far above the paper's.\n"
-    "lr = 0.05\n"
-    "epochs = 8\n";
+static const char SETTINGS[] = "# The demo's study. Change it, and run: heed run study.ini\n"
+                               "train = pictures/train-*.tar\n"
+                               "val = pictures/val.tar\n"
+                               "out = run\n"
+                               "seed = %" PRIu64 "\n";
 
 typedef struct {
     const char *out;
