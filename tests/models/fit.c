@@ -3,6 +3,7 @@
 #include "models/gain/gain_shape.h"
 #include "models/gain/train/offset.h"
 #include "models/gain/train/optimizer.h"
+#include "models/gain/train/protocol.h"
 #include "tests/support/study.h"
 
 #include <math.h>
@@ -79,8 +80,12 @@ Test(loss, each_shapes_gradient_matches_autograd) {
 static fit_plan plan_for(const bench *ready, const task_set *set, heed_protocol protocol) {
     progress_meter *meter = NEW(progress_meter, 1);
     *meter = progress_start(&SILENT, "train", "examples", 1);
-    return (fit_plan){&ready->head,  &ready->cache,         set,
-                      protocol,      scratch("checkpoint"), .seconds_between_checkpoints = INFINITY,
+    return (fit_plan){&ready->head,
+                      &ready->cache,
+                      set,
+                      protocol_resolve(protocol),
+                      scratch("checkpoint"),
+                      .seconds_between_checkpoints = INFINITY,
                       .meter = meter};
 }
 
@@ -90,19 +95,18 @@ static fitted_gain fit(const bench *ready, const fit_plan *plan) {
     return state;
 }
 
-Test(fit, twenty_steps_on_real_photos_match_pytorch) {
-    enum { PHOTOS = 40 };
-    shared_data("imagenet");
-    const float *labels = load_floats(answer("photos/labels.npy"), NULL);
+Test(fit, twenty_steps_on_drawn_scenes_match_pytorch) {
+    size_t scenes;
+    const float *labels = load_floats(answer("scenes/labels.npy"), &scenes);
     const bench ready = set_up(
-        make_cache("photos", load_floats(answer("photos/features.npy"), NULL), labels, PHOTOS));
+        make_cache("scenes", load_floats(answer("scenes/features.npy"), NULL), labels, scenes));
     task_set set = {0};
-    for (size_t i = 0; i < PHOTOS; i++)
+    for (size_t i = 0; i < scenes; i++)
         set.has[(size_t)labels[i]] = true;
     const fit_plan plan = plan_for(
         &ready, &set, (heed_protocol){.epochs = 20, .batch = 256, .lr = 3e-4, .intensity = 1});
     float *actual = fit(&ready, &plan).gain,
-          *expected = load_floats(answer("photos/gain.npy"), NULL);
+          *expected = load_floats(answer("scenes/gain.npy"), NULL);
     for (size_t i = 0; i < TOY_FEATURES; i++) {
         actual[i] -= 1;
         expected[i] -= 1;
@@ -118,27 +122,48 @@ static fit_plan toy_plan(const bench *ready, heed_gain_shape shape, double inten
     return plan_for(ready, set, (heed_protocol){TOY_EPOCHS, 256, 0.4, 0.25, 0, shape, intensity});
 }
 
+static void compare_with_pytorch(const bench *ready, const fit_plan *plan, const char *name) {
+    const fitted_gain fitted = fit(ready, plan);
+    size_t count;
+    const float *gain = load_floats(answer(text_of("toy/%s.npy", name)), &count);
+    const double error = relative_error(fitted.gain, gain, count);
+    cr_log_info("%s: %.2g", name, error);
+    cr_expect(error < 5e-3, "%s: %g", name, error);
+    const float *curve = load_floats(answer(text_of("toy/%s-curve.npy", name)), &count);
+    cr_assert_eq(2 * fitted.epochs, count);
+    for (size_t epoch = 0; epoch < fitted.epochs; epoch++, curve += 2) {
+        cr_expect_float_eq(fitted.curve[epoch].training, curve[0], 1e-3 * curve[0] + 1e-5);
+        cr_expect_float_eq(fitted.curve[epoch].holdout, curve[1], 1e-3 * curve[1] + 1e-5);
+    }
+}
+
 Test(fit, shapes_and_intensities_match_pytorch) {
     const bench ready = set_up(toy_cache("train"));
     const fit_plan plans[] = {toy_plan(&ready, HEED_GAIN_CHANNEL, 1),
                               toy_plan(&ready, HEED_GAIN_POSITION, 1),
                               toy_plan(&ready, HEED_GAIN_FULL, 0.8)};
-    for (const fit_plan *plan = plans; plan < plans + COUNT_OF(plans); plan++) {
-        const char *name = text_of("toy/%s-%g", heed_gain_shape_names[plan->protocol.shape],
-                                   plan->protocol.intensity);
-        const fitted_gain fitted = fit(&ready, plan);
-        size_t count;
-        const float *gain = load_floats(answer(text_of("%s.npy", name)), &count);
-        const double error = relative_error(fitted.gain, gain, count);
-        cr_log_info("%s: %.2g", name, error);
-        cr_expect(error < 5e-3, "%s: %g", name, error);
-        const float *curve = load_floats(answer(text_of("%s-curve.npy", name)), &count);
-        cr_assert_eq(2 * fitted.epochs, count);
-        for (size_t epoch = 0; epoch < fitted.epochs; epoch++, curve += 2) {
-            cr_expect_float_eq(fitted.curve[epoch].training, curve[0], 1e-3 * curve[0] + 1e-5);
-            cr_expect_float_eq(fitted.curve[epoch].holdout, curve[1], 1e-3 * curve[1] + 1e-5);
-        }
-    }
+    for (const fit_plan *plan = plans; plan < plans + COUNT_OF(plans); plan++)
+        compare_with_pytorch(&ready, plan,
+                             text_of("%s-%g", heed_gain_shape_names[plan->protocol.shape],
+                                     plan->protocol.intensity));
+}
+
+static fit_plan converging(fit_plan plan) {
+    task_set *present = NEW(task_set, 1);
+    *present = classes_present(plan.cache);
+    plan.answers = present->has;
+    plan.protocol.kind = HEED_CONVERGED;
+    plan.protocol.lr = 0;
+    plan.protocol.epochs = heed_default_protocol().epochs;
+    return plan;
+}
+
+Test(fit, the_converged_protocol_matches_pytorch_to_its_last_epoch) {
+    const bench ready = set_up(toy_cache("train"));
+    const fit_plan full = converging(toy_plan(&ready, HEED_GAIN_FULL, 1)),
+                   position = converging(toy_plan(&ready, HEED_GAIN_POSITION, 1));
+    compare_with_pytorch(&ready, &full, "converged-full");
+    compare_with_pytorch(&ready, &position, "converged-position");
 }
 
 Test(fit, an_offset_matches_autograd_and_scipys_minimum) {
@@ -159,18 +184,25 @@ static bool always(void *user) {
     return true;
 }
 
-Test(fit, stopped_after_every_step_it_gives_the_same_gain) {
-    const bench ready = set_up(toy_cache("train"));
-    fit_plan plan = toy_plan(&ready, HEED_GAIN_CHANNEL, 0.5);
+static void stop_after_every_step(const bench *ready, fit_plan plan) {
     plan.protocol.batch = 10;
-    plan.protocol.epochs = 2;
-    const fitted_gain unbroken = fit(&ready, &plan);
+    plan.protocol.epochs = 3;
+    const fitted_gain unbroken = fit(ready, &plan);
     plan.meter->runtime = &(heed_runtime){.should_cancel = always};
     fitted_gain resumed;
     for (size_t step = 0; step < unbroken.steps; step++)
-        cr_assert_eq(fit_gain(test_arena, &plan, ready.pass, &resumed, &test_error),
+        cr_assert_eq(fit_gain(test_arena, &plan, ready->pass, &resumed, &test_error),
                      HEED_CANCELLED);
-    cr_assert_arr_eq(fit(&ready, &plan).gain, unbroken.gain, 512 * sizeof(float));
+    resumed = fit(ready, &plan);
+    cr_assert_arr_eq(resumed.gain, unbroken.gain,
+                     shape_count(parameter_shape(plan.protocol.shape, TOY_SHAPE)) * sizeof(float));
+    cr_assert_arr_eq(resumed.curve, unbroken.curve, unbroken.epochs * sizeof *resumed.curve);
+}
+
+Test(fit, stopped_after_every_step_it_gives_the_same_gain) {
+    const bench ready = set_up(toy_cache("train"));
+    stop_after_every_step(&ready, toy_plan(&ready, HEED_GAIN_CHANNEL, 0.5));
+    stop_after_every_step(&ready, converging(toy_plan(&ready, HEED_GAIN_FULL, 1)));
 }
 
 Test(fit, a_checkpoint_resumes_to_the_same_gain) {

@@ -64,8 +64,10 @@ Test(gain, training_and_evaluation_match_pytorch) {
     ASSERT_OK(results_read(test_arena, scratch("run/results.csv"), &results, &test_error));
     compare_result(results.rows);
 
-    expect_failure("heed train --train train --sets sets.csv --out run --holdout 0.25",
+    expect_failure("heed train --train train --sets sets.csv --out run --holdout 0.25 --lr 0.4",
                    "was made with epochs 4, not 300");
+    expect_failure("heed train --train train --sets sets.csv --out run",
+                   "was made with protocol paper, not converged; give --protocol paper");
     expect_failure("heed evaluate run --val train", "this is the training cache");
     make_cache("other", random_floats(TOY_FEATURES, 0.1, 1), (float[]){(float)toy_label(0)}, 1);
     expect_failure("heed evaluate run --val other", "was made with validation cache");
@@ -103,6 +105,13 @@ Test(gain, every_measure_of_the_gain_and_both_baselines_matches_pytorch) {
         for (heed_measure measure = 0; measure < HEED_MEASURE_COUNT; measure++, expected++)
             cr_expect_float_eq(result.measures[network][measure], *expected, 1e-6, "%u, %s",
                                network, MEASURE_NAMES[measure]);
+    expected = load_floats(answer("toy/changes.npy"), NULL);
+    for (heed_test test = 0; test < HEED_TEST_COUNT; test++) {
+        const heed_paired_change change = result.changes[test];
+        const double actual[] = {change.gained, change.lost, change.low, change.high, change.p};
+        for (size_t i = 0; i < COUNT_OF(actual); i++, expected++)
+            cr_expect_float_eq(actual[i], *expected, 1e-6, "%u, %zu: %g", test, i, actual[i]);
+    }
 
     /* A set that is trained otherwise is not compared with that baseline. */
     scratch_file("more.csv", text_of("set,classes\nmore,%s\n", toy_ids(1)));
@@ -110,7 +119,54 @@ Test(gain, every_measure_of_the_gain_and_both_baselines_matches_pytorch) {
         shell_ok("heed train --train train --sets more.csv --out run --epochs 1 --holdout 0 && "
                  "heed evaluate run --val val 2>&1"),
         "the all-classes baseline is left out for 1 of the sets");
-    shell_ok("tail -1 run/results.csv | grep -q ',,,,,,,,,,,,,,,,,$'");
+    result_list results;
+    ASSERT_OK(results_read(test_arena, scratch("run/results.csv"), &results, &test_error));
+    for (heed_network network = HEED_ALL_CLASSES; network < HEED_NETWORK_COUNT; network++)
+        cr_assert(isnan(results.rows[1].measures[network][HEED_ACCURACY_IN]));
+}
+
+Test(gain, by_default_it_converges_and_answers_among_the_classes_present) {
+    toy_cache("train");
+    toy_cache("val");
+    scratch_file("sets.csv", text_of("set,classes\ntoy,%s\n", toy_ids(TOY_SET_SIZE)));
+    ASSERT_CONTAINS(
+        shell_ok("heed train --train train --sets sets.csv --out run --holdout 0.25 2>&1"),
+        "1 of 1 gains converged");
+    ASSERT_CONTAINS(shell_ok("heed evaluate run --val val"), "  yes\n");
+    const heed_result result = first_result("run/results.csv");
+    const float *expected = load_floats(answer("toy/present-measures.npy"), NULL);
+    for (heed_network network = 0; network <= HEED_ATTENDED; network++) {
+        const bool extreme = expected[HEED_HIT_RATE] == 1 || expected[HEED_FALSE_ALARM_RATE] == 0;
+        cr_expect(result.d_prime_bound[network] == extreme);
+        for (heed_measure measure = 0; measure < HEED_MEASURE_COUNT; measure++, expected++)
+            cr_expect_float_eq(result.measures[network][measure], *expected, 1e-6, "%u, %s",
+                               network, MEASURE_NAMES[measure]);
+    }
+    cr_assert_float_eq(result.properties[HEED_DIFFICULTY],
+                       mean_of("toy/training-errors.npy", 0, TOY_SET_SIZE), 1e-6);
+    cr_assert(result.converged == 1 && result.left_out == 0);
+
+    shell_ok("cp run/results.csv whole.csv && rm run/results.csv && "
+             "sed -i '/\"correct\": \\[/{n;s/[0-9]/&1/}' run/records/toy.score.json && "
+             "heed evaluate run --val val && cmp whole.csv run/results.csv");
+    shell_ok("heed evaluate run --val val --answers all");
+    cr_assert_float_eq(first_result("run/results.csv").base[HEED_IN_SET],
+                       mean_of("toy/base.npy", 0, TOY_SET_SIZE), 1e-6);
+
+    ASSERT_CONTAINS(
+        shell_ok("heed train --train train --sets sets.csv --out short --epochs 1 2>&1"),
+        "the gain for 'toy' has not converged");
+    ASSERT_CONTAINS(shell_ok("heed evaluate short --val val"), "  no\n");
+    cr_assert(first_result("short/results.csv").converged == 0);
+}
+
+Test(gain, logits_that_overflow_are_an_error) {
+    toy_cache("val");
+    shell_ok("mkdir -p run/gains");
+    scratch_file("run/sets.csv", text_of("set,classes\ntoy,%s\n", toy_ids(2)));
+    ASSERT_OK(npy_save(scratch("run/gains/toy.npy"), "<f4", SHAPE(1, 1, 1), &(float){3e38f},
+                       &test_error));
+    expect_failure("heed evaluate run --val val", "toy.npy: the logits overflow");
 }
 
 /* The archive has two small caches, and what heed 0.1.0 made of them with this command, then
@@ -123,7 +179,7 @@ Test(gain, a_run_of_the_first_release_is_kept_and_gains_the_new_scores) {
     shell_ok("tar xzf '%s' && cp -a run before",
              realpath("tests/models/first-release.tar.gz", NEW(char, PATH_MAX)));
     cr_assert_null(strstr(shell_ok(FIRST_TRAINING " --out run 2>&1"), "examples"));
-    shell_ok("diff -r before run && heed evaluate run --val val --kernels baseline && "
+    shell_ok("diff -r -x images before run && heed evaluate run --val val --kernels baseline && "
              "heed report run/results.csv --out run/report && diff -r before/gains run/gains");
     shell_ok("cut -d, -f1-12 run/results.csv | cmp - before/results.csv && "
              "cut -d, -f1-6 run/class-results.csv | cmp - before/class-results.csv");
@@ -139,15 +195,28 @@ Test(gain, a_run_of_the_first_release_is_kept_and_gains_the_new_scores) {
 #endif
 }
 
-Test(gain, evaluation_reports_images_that_training_saw) {
-    const float *features = random_floats(3 * TOY_FEATURES, 0.1, 1), labels[] = {0, 0};
-    make_cache("train", features, labels, 2);
-    make_cache("val", features + TOY_FEATURES, labels, 2);
+Test(gain, images_that_training_saw_are_left_out_or_refused) {
+    enum { IMAGES = 24 };
+    const float *features = random_floats(IMAGES * TOY_FEATURES, 0.02, 1);
+    float labels[IMAGES];
+    for (size_t i = 0; i < IMAGES; i++)
+        labels[i] = (float)(i % 2);
+    make_cache("train", features, labels, 4);
+    const char *names[] = {"two-seen", "one-seen", "clean"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        make_cache(names[i], features + (2 + i) * TOY_FEATURES, labels + 2 + i, IMAGES - 2 - i);
     scratch_file("sets.csv", "set,classes\nfish,tench\n");
-    ASSERT_CONTAINS(
-        shell_ok("heed train --train train --sets sets.csv --out run --epochs 1 --holdout 0 && "
-                 "heed evaluate run --val val 2>&1"),
-        "1 of the 2 images of val are in the training cache too");
+    shell_ok("heed train --train train --sets sets.csv --out run --epochs 1");
+    expect_failure("heed evaluate run --val two-seen", "2 of its 22 images, such as");
+    expect_failure("heed design --train train --val two-seen --out design", "2 of its 22 images");
+    ASSERT_CONTAINS(shell_ok("heed evaluate run --val one-seen --out one 2>&1"),
+                    "1 of its 21 images are training images too, and are not scored");
+    shell_ok("heed evaluate run --val clean --out none && cmp one/class-results.csv "
+             "none/class-results.csv");
+    heed_result one = first_result("one/results.csv");
+    const heed_result none = first_result("none/results.csv");
+    cr_assert(one.left_out-- == 1);
+    cr_assert_arr_eq(&one, &none, sizeof one);
 }
 
 Test(gain, is_the_same_at_any_thread_count_and_in_any_company) {
@@ -171,19 +240,51 @@ Test(gain, bad_sets_and_caches_are_refused_before_any_work) {
                    "train: has no images of n01440764");
     expect_failure("heed train --train train --sets unknown.csv --out run",
                    "unknown.csv, line 2: unknown class id n12345678");
-    expect_failure("heed train --train train --sets toy.csv --out run",
+    expect_failure("heed train --train train --sets toy.csv --out run --protocol paper",
                    "too few images to hold out 0.1");
     scratch_file("all.csv", text_of("set,classes\nall,%s\n", toy_ids(TOY_CLASSES)));
     expect_failure("heed train --train train --sets all.csv --out run --intensity 0.5",
                    "set 'all' has all 10 classes");
-    cr_assert_eq(shell("heed train --train train --sets toy.csv --out run --intensity 0").status,
-                 2);
+    const char *usages[] = {"--intensity 0", "--lr 0", "--lr 0.1 --protocol converged"};
+    for (size_t i = 0; i < COUNT_OF(usages); i++)
+        cr_assert_eq(
+            shell("heed train --train train --sets toy.csv --out run %s", usages[i]).status, 2);
     expect_failure("heed train --train . --sets toy.csv --out run", "not a feature cache");
     expect_failure(
         text_of("heed train --train train --sets toy.csv --out run --holdout 0 --model '%s'",
                 answer("keras/seeded.safetensors")),
         "made with another model");
     expect_failure("heed evaluate run --val train", "missing; run 'heed train'");
+}
+
+static void compare_classes(const char *path, const char *column, const char *expected) {
+    table classes;
+    ASSERT_OK(table_read(test_arena, scratch(path), (const char *[]){column, NULL}, &classes,
+                         &test_error));
+    for (size_t member = 0; member < TOY_CLASSES; member++) {
+        double value;
+        ASSERT_OK(table_number(&classes, &classes.rows[member], column, &value, &test_error));
+        cr_assert_float_eq(value, mean_of(expected, member, member + 1), 1e-6);
+    }
+}
+
+Test(design, stops_if_either_caches_labels_leave_the_network_at_chance) {
+    const char *roles[] = {"train", "val"};
+    for (size_t i = 0; i < COUNT_OF(roles); i++) {
+        size_t count;
+        float *labels = load_floats(answer(text_of("toy/%s-labels.npy", roles[i])), &count);
+        for (size_t image = 0; image < count; image++)
+            labels[image] = (float)toy_label(((size_t)labels[image] / 97 + 1) % TOY_CLASSES);
+        make_cache(text_of("shifted-%s", roles[i]),
+                   load_floats(answer(text_of("toy/%s-features.npy", roles[i])), NULL), labels,
+                   count);
+        toy_cache(roles[i]);
+    }
+    expect_failure("heed design --train train --val shifted-val --out run",
+                   "shifted-val: the network gets only");
+    expect_failure("heed design --train shifted-train --val val --out run",
+                   "shifted-train: the network gets only");
+    shell_ok("heed design --train shifted-train --val val --out run --allow-chance");
 }
 
 Test(design, measures_classes_as_pytorch_does) {
@@ -196,15 +297,10 @@ Test(design, measures_classes_as_pytorch_does) {
     cr_assert(relative_error(similarity, load_floats(answer("toy/similarity.npy"), NULL), count) <
               1e-5);
 
-    table classes;
-    ASSERT_OK(table_read(test_arena, scratch("run/classes.csv"), (const char *[]){"accuracy", NULL},
-                         &classes, &test_error));
-    for (size_t member = 0; member < TOY_CLASSES; member++) {
-        double accuracy;
-        ASSERT_OK(
-            table_number(&classes, &classes.rows[member], "accuracy", &accuracy, &test_error));
-        cr_assert_float_eq(accuracy, mean_of("toy/base.npy", member, member + 1), 1e-6);
-    }
+    compare_classes("run/classes.csv", "accuracy", "toy/present-base.npy");
+    compare_classes("run/classes.csv", "difficulty", "toy/training-errors.npy");
+    shell_ok("heed design --train train --val val --out paper --protocol paper");
+    compare_classes("paper/classes.csv", "accuracy", "toy/base.npy");
     cr_assert_null(strstr(
         shell_ok(
             "heed train --train train --sets run/sets.csv --out run --epochs 1 --holdout 0.9 2>&1"),
@@ -245,12 +341,13 @@ Test(gain, similarity_and_scores_resume_where_they_stopped) {
         make_cache("val", random_floats(VAL_SIZE * TOY_FEATURES, 0.1, 2), labels, VAL_SIZE);
     const char *sets =
         scratch_file("sets.csv", "set,classes\na,tench\nb,goldfish\nc,tench goldfish\n");
-    shell_ok("heed design --train train --val val --sets sets.csv --out whole");
+    shell_ok("heed design --train train --val val --sets sets.csv --out whole --allow-chance");
 
     interrupter seen = {2};
     const heed_runtime runtime = {1, .on_progress = note_work, .user = &seen,
                                   .should_cancel = count_down};
-    const heed_design_options design = {train, val, scratch("resumed"), &sets, 1};
+    const heed_design_options design = {train, val, scratch("resumed"),
+                                        &sets, 1,   .allow_chance = true};
     heed_group_range ranges[HEED_GROUP_COUNT];
     ASSERT_FAILS(heed_design(&design, ranges, &runtime, &test_error), HEED_CANCELLED, "stopped");
     ASSERT_OK(heed_design(&design, ranges, &runtime, &test_error));

@@ -56,6 +56,7 @@ static spread spread_of(const class_pool *pool, const task_set *sets, size_t cou
         const double value = property == HEED_DIFFICULTY
                                  ? set_difficulty(&sets[i], pool)
                                  : set_similarity(&sets[i], pool->similarity);
+        cr_assert(isfinite(value));
         found = (spread){fmin(found.low, value), fmax(found.high, value),
                          i ? fmax(found.widest_gap, value - found.high) : 0};
     }

@@ -13,7 +13,7 @@ static void make_study(const char *more_settings) {
     scratch_file("labels.txt", "a.jpg 0\nb.jpg 1\n");
     scratch_file("study.ini",
                  text_of("train = train/n*\nval = val\nlabels = labels.txt\nsets = sets.csv\n"
-                         "out = run\nepochs = 2\nholdout = 0\n%s",
+                         "out = run\nepochs = 2\nholdout = 0\nallow_chance = yes\n%s",
                          more_settings));
 }
 
@@ -31,6 +31,8 @@ Test(study, redoes_exactly_what_a_change_affects) {
     ASSERT_CONTAINS(shell_ok("heed run study.ini --dry-run"), "total          done");
 
     const char *log = shell("echo 'lr = 0.1' >>study.ini; heed run study.ini").err;
+    ASSERT_CONTAINS(
+        log, "was made with protocol = converged, and the settings now mean protocol = paper");
     ASSERT_CONTAINS(log, "train: 18 examples");
     cr_assert_null(strstr(log, "extract:"));
     cr_assert_str_eq(shell_ok("cksum <$(ls run/superseded/*/gains/one.npy)"), gain);
@@ -140,7 +142,7 @@ Test(study, hostile_set_names_stay_text_and_stay_inside) {
 
 Test(study, a_bad_setting_stops_it_before_any_work) {
     const char *cases[][2] = {
-        {"learning_rate = 1\n", "study.ini, line 8: unknown setting 'learning_rate'"},
+        {"learning_rate = 1\n", "study.ini, line 9: unknown setting 'learning_rate'"},
         {"lr = 0\n", "study.ini: lr must be above 0"},
         {"intensity = 0.5 0\n", "study.ini: intensity is the set's share of the loss"},
         {"intensity = 0.5 1 .50\n", "study.ini: intensity lists 0.5 twice"},
@@ -148,10 +150,13 @@ Test(study, a_bad_setting_stops_it_before_any_work) {
         {"model = resnet18\nplace = stage3 pool4\n", "pool4"},
         {"model = mnist\n", "mnist: cannot open the model"},
         {"design = covarying\n", "a covarying design searches for its sets"},
+        {"lr = 0.1\nprotocol = converged\n", "the converged protocol finds its own"},
+        {"val = train/n01440764\n", "of val's files are train's too"},
         {"train = none-*.tar\n", "no such file: none-*.tar"},
         {"", "sets.csv, line 2: unknown class 'trench'"}};
-    scratch_file("sets.csv", "set,classes\nfish,trench\n");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        scratch_file("sets.csv",
+                     *cases[i][0] ? "set,classes\nfish,tench\n" : "set,classes\nfish,trench\n");
         make_study(cases[i][0]);
         const shell_result result = shell("heed run study.ini");
         cr_assert(result.status == 1 && !path_exists(scratch("run")));

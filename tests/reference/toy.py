@@ -4,10 +4,12 @@ A class's features are noise plus the direction that raises its logit, so the re
 right and some wrong. No photo is needed.
 """
 
+import math
+
 import torch
 from common import KerasAdam, Vgg, save
-from scipy.optimize import minimize_scalar
-from scipy.stats import norm
+from scipy.optimize import brentq, minimize_scalar
+from scipy.stats import binomtest, norm
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
@@ -16,6 +18,7 @@ TRAINING_COUNTS, VALIDATION_COUNTS = [8] * 10, [9, 4, 7, 12, 5, 8, 6, 10, 3, 11]
 SET_SIZE, HELD_OUT, EPOCHS, RATE = 3, 2, 4, 0.4
 SET = CLASSES[:SET_SIZE]
 IN_SET = torch.isin(torch.arange(1000), SET)
+ABSENT = torch.where(torch.isin(torch.arange(1000), CLASSES), 0, -math.inf)  # to add to logits
 SHAPES = {"full": (7, 7, 512), "channel": (1, 1, 512), "position": (7, 7, 1)}
 
 
@@ -84,6 +87,97 @@ def train(
     return best, curve
 
 
+def converge(
+    vgg: Vgg, features: Tensor, labels: Tensor, shape: str
+) -> tuple[Tensor, list[list[float]]]:
+    """The converged protocol as docs/methods.md gives it, for one batch an epoch."""
+    used, held = torch.isin(labels, SET), held_out(labels)
+
+    def loss_on(gain: Tensor, part: Tensor) -> Tensor:
+        return cross_entropy(
+            vgg.through(gain * features[used & part]) + ABSENT, labels[used & part]
+        )
+
+    def views(full: Tensor) -> list[Tensor]:
+        return [full, full.sum((0, 1), keepdim=True)] if shape == "full" else [full]
+
+    gain = average = best = torch.ones(SHAPES[shape])
+    mean, squares = 0 * gain, views(0 * gain)
+    first = least = loss_on(gain, held).item()
+    scale, losses, falls, idle = 1.0, 0.0, 0.0, 0
+    curve: list[list[float]] = []
+    while idle < 2:
+        step = len(curve) + 1
+        loss = loss_on(gain := gain.clone().requires_grad_(), ~held)
+        (gradient,) = torch.autograd.grad(loss, gain)
+        mean = (mean + gradient) / 2
+        squares = [0.99 * s + 0.01 * g**2 for s, g in zip(squares, views(gradient), strict=True)]
+        roots = [(s / (1 - 0.99**step)).sqrt() + 1e-12 for s in squares]
+        fall = sum((g**2 / r).sum().item() for g, r in zip(views(gradient), roots, strict=True))
+        losses, falls = 0.8 * losses + loss.item(), 0.8 * falls + fall
+        size = min(0.4 * scale * losses / falls, 0.2 * min(scale, 1)) / math.sqrt(1 + step / 20)
+        direction = sum(m / r for m, r in zip(views(mean), roots, strict=True)) / (1 - 0.5**step)
+        gain = (gain.detach() - size * direction).relu()
+        average = average.lerp(gain, 4 / (step + 3))
+
+        holdout, backtracks = loss_on(average, held).item(), 0
+        while holdout >= least and backtracks < (2 if step == 1 else 1):
+            average, backtracks = (average + best) / 2, backtracks + 1
+            holdout = loss_on(average, held).item()
+        gained = least - holdout
+        if gained > 0 or step == 1:
+            best, least = average, holdout
+        idle = idle + 1 if gained <= 0.002 * least + 0.005 * max(0, first - least) else 0
+        scale = min(8, scale * (0.5 if backtracks else 1.5))
+        if backtracks:
+            gain, mean = best, 0 * mean
+        curve.append([loss.item(), holdout])
+    return best, curve
+
+
+def score_interval(gained: float, lost: float, trials: float) -> list[float]:
+    """Inverts the score test, with the likeliest shares under each change found numerically."""
+
+    def excess(change: float) -> float:
+        def cost(x: float) -> float:
+            cells = (gained, x + change), (lost, x), (1 - gained - lost, 1 - 2 * x - change)
+            return -sum(seen * math.log(share) for seen, share in cells)
+
+        bounds = max(0, -change), (1 - change) / 2
+        x = minimize_scalar(cost, bounds=bounds, options={"xatol": 1e-12}).x
+        deviation = math.sqrt((2 * x + change - change**2) / trials)
+        return float(abs(gained - lost - change) - norm.ppf(0.975) * deviation)
+
+    return [brentq(excess, gained - lost, end) for end in (-0.9999, 0.9999)]
+
+
+def paired_changes(base: Tensor, attended: Tensor, labels: Tensor) -> list[list[float]]:
+    """In the order of heed_paired_change, in set and out of set."""
+    before, after = base.argmax(1) == labels, attended.argmax(1) == labels
+    rows = []
+    for side in torch.arange(len(CLASSES)).tensor_split([SET_SIZE]):
+        flips, images = (after & ~before, before & ~after), torch.isin(labels, CLASSES[side])
+        gained, lost = (int(flip[images].sum()) for flip in flips)
+        rise, fall = (class_means(flip, labels)[side].mean().item() for flip in flips)
+        trials = len(side) ** 2 / sum(1 / VALIDATION_COUNTS[member] for member in side)
+        p = binomtest(gained, gained + lost).pvalue if gained + lost else 1
+        rows.append([gained, lost, *score_interval(rise, fall, trials), p])
+    return rows
+
+
+def defaults(vgg: Vgg, training: tuple[Tensor, Tensor], val: tuple[Tensor, Tensor]) -> None:
+    """Converged gains, and the scores of a full one among the classes present."""
+    for shape in "position", "full":
+        gain, curve = converge(vgg, *training, shape)
+        save(f"toy/converged-{shape}.npy", gain)
+        save(f"toy/converged-{shape}-curve.npy", curve)
+    base, attended = (vgg.through(each * val[0]) + ABSENT for each in (1, gain))
+    save("toy/present-measures.npy", [measures(logits, val[1]) for logits in (base, attended)])
+    wrong = (vgg.through(training[0]) + ABSENT).argmax(1) != training[1]
+    save("toy/training-errors.npy", class_means(wrong, training[1]))
+    save("toy/present-base.npy", class_means(base.argmax(1) == val[1], val[1]))
+
+
 def train_offset(logits: Tensor, labels: Tensor, intensity: float) -> Tensor:
     """Newton's method, with both derivatives from autograd."""
     offset, before = torch.zeros((), dtype=torch.double, requires_grad=True), float("inf")
@@ -129,6 +223,7 @@ def experiments(vgg: Vgg, training: tuple[Tensor, Tensor], val: tuple[Tensor, Te
     base, attended, tuned = (vgg.through(gain * val[0]) for gain in (1, gains["channel"], general))
     networks = base, attended, tuned, base + offsets[0] * IN_SET
     save("toy/measures.npy", [measures(logits, val[1]) for logits in networks])
+    save("toy/changes.npy", paired_changes(base, attended, val[1]))
 
 
 def main() -> None:
@@ -155,6 +250,7 @@ def main() -> None:
     save("toy/base.npy", class_accuracies(vgg, val_features, val_labels))
     save("toy/attended.npy", class_accuracies(vgg, gain * val_features, val_labels))
     experiments(vgg, (features, labels), (val_features, val_labels))
+    defaults(vgg, (features, labels), (val_features, val_labels))
 
 
 if __name__ == "__main__":

@@ -177,8 +177,9 @@ static heed_status publish(evaluator *work, heed_error *error) {
     char run[PATH_MAX] = "."; /* from the results, for the report to find the gains */
     if (strcmp(work->out->path, work->options->run) != 0 && !realpath(work->options->run, run))
         return FAIL_ERRNO(error, work->options->run, "open");
-    TRY(document_pack(work->memory, &result, error, "{s:s, s:s}", "run", run, "heed",
-                      HEED_VERSION));
+    const heed_answers answers = work->options->answers;
+    TRY(document_pack(work->memory, &result, error, "{s:s, s:s, s:s*}", "run", run, "heed",
+                      HEED_VERSION, "answers", answers ? heed_answers_names[answers] : NULL));
     return product_finish(work->out, &tables, result, error);
 }
 

@@ -16,8 +16,8 @@ enum { DESIGN_STAGE = DATA_ROLES, TRAIN_STAGE, EVALUATE_STAGE, REPORT_STAGE };
 
 static const double MEBIBYTE = 1 << 20;
 
-/* The mean of the authors' 85 sets, weighted by their sizes. */
-static const double TYPICAL_EPOCHS = 82;
+/* Means over 85 sets, weighted by their sizes: of a study on 1,000 classes, and of the authors'. */
+static const double TYPICAL_EPOCHS[] = {[HEED_CONVERGED] = 6, [HEED_PAPER] = 82};
 
 static const memory_use REPORTING = {64 << 20};
 
@@ -148,7 +148,8 @@ static pending_work fits_of(const planner *work, const study_cell *cell, const c
 }
 
 static double expected_epochs(const heed_protocol *protocol) {
-    return fmin((double)protocol->epochs, protocol->holdout > 0 ? TYPICAL_EPOCHS : INFINITY);
+    return fmin((double)protocol->epochs,
+                protocol->holdout > 0 ? TYPICAL_EPOCHS[protocol->kind] : INFINITY);
 }
 
 /* The examples of each fit, in the order of their start. Those that are left of the sets are taken
