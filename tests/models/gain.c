@@ -147,7 +147,7 @@ Test(gain, by_default_it_converges_and_answers_among_the_classes_present) {
     cr_assert(result.converged == 1 && result.left_out == 0);
 
     shell_ok("cp run/results.csv whole.csv && rm run/results.csv && "
-             "sed -i '/\"correct\": \\[/{n;s/[0-9]/&1/}' run/records/toy.score.json && "
+             "sed -i '/\"correct\": \\[/{n;s/0/1/}' run/records/toy.score.json && "
              "heed evaluate run --val val && cmp whole.csv run/results.csv");
     shell_ok("heed evaluate run --val val --answers all");
     cr_assert_float_eq(first_result("run/results.csv").base[HEED_IN_SET],
@@ -164,9 +164,14 @@ Test(gain, logits_that_overflow_are_an_error) {
     toy_cache("val");
     shell_ok("mkdir -p run/gains");
     scratch_file("run/sets.csv", text_of("set,classes\ntoy,%s\n", toy_ids(2)));
-    ASSERT_OK(npy_save(scratch("run/gains/toy.npy"), "<f4", SHAPE(1, 1, 1), &(float){3e38f},
-                       &test_error));
-    expect_failure("heed evaluate run --val val", "toy.npy: the logits overflow");
+    const float sizes[] = {3e38f, 1e37f};
+    for (size_t size = 0; size < COUNT_OF(sizes); size++) {
+        float gain[512];
+        for (size_t i = 0; i < COUNT_OF(gain); i++)
+            gain[i] = sizes[size];
+        ASSERT_OK(npy_save(scratch("run/gains/toy.npy"), "<f4", SHAPE(1, 1, 512), gain, &test_error));
+        expect_failure("heed evaluate run --val val", "toy.npy: the logits overflow");
+    }
 }
 
 /* The archive has two small caches, and what heed 0.1.0 made of them with this command, then

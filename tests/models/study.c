@@ -10,7 +10,7 @@ static void make_study(const char *more_settings) {
         "cp '%s'/turned-[456].jpg train/n01443537; cp '%s' val/a.jpg; cp '%s' val/b.jpg",
         answer("images"), answer("images"), answer("images/turned-7.jpg"),
         answer("images/turned-8.jpg"));
-    scratch_file("labels.txt", "a.jpg 0\nb.jpg 1\n");
+    scratch_file("labels.txt", "a.jpg n01440764\nb.jpg n01443537\n");
     scratch_file("study.ini",
                  text_of("train = train/n*\nval = val\nlabels = labels.txt\nsets = sets.csv\n"
                          "out = run\nepochs = 2\nholdout = 0\nallow_chance = yes\n%s",
