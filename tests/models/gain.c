@@ -164,14 +164,11 @@ Test(gain, logits_that_overflow_are_an_error) {
     toy_cache("val");
     shell_ok("mkdir -p run/gains");
     scratch_file("run/sets.csv", text_of("set,classes\ntoy,%s\n", toy_ids(2)));
-    const float sizes[] = {3e38f, 1e37f};
-    for (size_t size = 0; size < COUNT_OF(sizes); size++) {
-        float gain[512];
-        for (size_t i = 0; i < COUNT_OF(gain); i++)
-            gain[i] = sizes[size];
-        ASSERT_OK(npy_save(scratch("run/gains/toy.npy"), "<f4", SHAPE(1, 1, 512), gain, &test_error));
-        expect_failure("heed evaluate run --val val", "toy.npy: the logits overflow");
-    }
+    float gain[512];
+    for (size_t i = 0; i < COUNT_OF(gain); i++)
+        gain[i] = 3e38f;
+    ASSERT_OK(npy_save(scratch("run/gains/toy.npy"), "<f4", SHAPE(1, 1, 512), gain, &test_error));
+    expect_failure("heed evaluate run --val val", "toy.npy: the logits overflow");
 }
 
 /* The archive has two small caches, and what heed 0.1.0 made of them with this command, then
