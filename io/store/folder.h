@@ -1,15 +1,17 @@
 /* Output folders that remember how each result was made.
  *
- * A product is a group of files with a JSON record: {"format", "recipe", "result"}. The recipe
- * holds every setting and input that the files depend on. The result is added last, so a record
- * without one marks unfinished work. From this, every command skips what is done, resumes what
- * is not, and never overwrites what other settings made. */
+ * A product is a group of files with a JSON record: {"format", "recipe", "files", "result"}. The
+ * recipe holds every setting and input that the files depend on. The result is added last, so a
+ * record without one marks unfinished work. From this, every command skips what is done, resumes
+ * what is not, and never overwrites what other settings made. */
 #ifndef HEED_IO_STORE_FOLDER_H
 #define HEED_IO_STORE_FOLDER_H
 
 #include "io/formats/document.h"
 
 #include <heed/runtime.h>
+
+#define SUPERSEDED_FOLDER "superseded"
 
 /* What becomes of a finished product whose recipe differs. */
 typedef enum {
@@ -32,6 +34,7 @@ typedef struct {
     const char *record;
     const char *files[PRODUCT_MAX_FILES + 1]; /* ends with NULL */
     json_t *recipe;
+    bool summed; /* the record keeps its files' checksums; not for those that check themselves */
 } product;
 
 /* Makes the folder, and locks it against other processes for the arena's lifetime. */
@@ -42,9 +45,15 @@ heed_status folder_open(arena *owner, const char *path, folder_policy policy,
 heed_status folder_set_aside(output_folder *folder, const char *name, heed_error *error);
 
 /* Sets *result to the recorded one if the product is complete and its recipe the same. Otherwise
- * sets it to NULL, and the caller should write the files and call product_finish. */
+ * sets it to NULL, and the caller should write the files and call product_finish. A file that has
+ * changed since supersedes its product, but in a protected folder it is the user's own affair. */
 heed_status product_claim(arena *owner, output_folder *folder, const product *wanted,
                           json_t **result, heed_error *error);
+
+/* Sets *result to the recorded one if the folder at `path` has the product whole, and else to NULL.
+ */
+heed_status product_find(arena *owner, const char *path, const product *wanted, json_t **result,
+                         heed_error *error);
 
 /* Safe to call for different products at once. */
 heed_status product_finish(const output_folder *folder, const product *made, json_t *result,

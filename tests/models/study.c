@@ -50,6 +50,39 @@ Test(study, redoes_exactly_what_a_change_affects) {
     ASSERT_CONTAINS(plan, "extract val    done");
 }
 
+Test(study, mends_changed_outputs_and_takes_earlier_results_back) {
+    make_study("model = resnet18\n");
+    scratch_file("sets.csv", "set,classes\nboth,tench goldfish\none,tench\n");
+    shell_ok("heed run study.ini && cp -r run first");
+    const char *same = "diff -r -x superseded -x '.lock*' first run";
+    const char *damage[][2] = {{"sed -i 2d run/results.csv", "\n"},
+                               {"sed -i 2d run/sets.csv", "\n"},
+                               {"echo >run/sets.csv", "\n"},
+                               {"echo >>run/report/report.html", "\n"},
+                               {"echo >>run/gains/one.npy", "6\n"}};
+    for (size_t i = 0; i < COUNT_OF(damage); i++)
+        cr_expect_str_eq(shell_ok("%s; " EXAMPLES_TRAINED "; %s", damage[i][0], same),
+                         damage[i][1]);
+
+    cr_assert_str_eq(shell_ok("echo 'protocol = paper' >>study.ini; " EXAMPLES_TRAINED), "18\n");
+    cr_assert_str_eq(shell_ok("sed -i /protocol/d study.ini; " EXAMPLES_TRAINED "; %s", same),
+                     "\n");
+}
+
+Test(study, follows_weights_that_differ_only_after_the_place) {
+    make_study("model = net.safetensors\n");
+    scratch_file("sets.csv", "set,classes\none,tench\n");
+    shell_ok(
+        "cp \"$(heed fetch resnet18)\" net.safetensors && heed run study.ini && cp -r run first");
+    shell_ok(
+        "\"$HEED_PYTHON\" -c 'from safetensors.numpy import *; t = load_file(\"net.safetensors\");"
+        "t[\"fc.bias\"][0] += 50; save_file(t, \"net.safetensors\")'");
+    shell_ok("heed run study.ini && sed 's/out = run/out = fresh/' study.ini >fresh.ini && "
+             "heed run fresh.ini && diff -r run/gains fresh/gains && cmp run/results.csv "
+             "fresh/results.csv");
+    cr_assert_eq(shell("cmp first/results.csv run/results.csv").status, 1);
+}
+
 Test(study, a_sweep_is_its_cells_and_shares_what_they_have_in_common) {
     static const char COMMON[] = "model = resnet18\nshape = channel\nbatch = 2\nbaselines = both\n";
     make_study(text_of("%splace = stage3 stage4\nintensity = 0.5, 1\nseed = 7\n", COMMON));

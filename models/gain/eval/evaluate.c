@@ -1,6 +1,6 @@
 /* heed_evaluate: which networks need scoring, and the record of what the results rest on. */
 #include "engine/core/numbers.h"
-#include "models/gain/borrow.h"
+#include "io/store/reuse.h"
 #include "models/gain/eval/score_record.h"
 #include "models/gain/eval/tables.h"
 #include "models/gain/gain_file.h"
@@ -72,16 +72,16 @@ static heed_status claim_scores(evaluator *work, const trained_set *set, heed_ne
                                paths_of_network(network, set->set->name).score_record.text)};
     *scores = arena_allocate(work->memory, 1, scores_size(&work->val));
     TRY(arena_check(work->memory, error));
-    TRY(document_pack(work->memory, &wanted.recipe, error, "{s:s, s:s?, s:o*, s:s, s:o*, s:O*}",
-                      "validation cache", work->val.checksum, "gain",
-                      view.gain ? scored->gain_checksum.text : NULL, "offset",
-                      view.offset != 0 ? json_real(view.offset) : NULL, "classes",
-                      set_class_ids(set->set).text, "answers", describe_answers(view.answers),
-                      "left out", work->left_out));
+    TRY(document_pack(
+        work->memory, &wanted.recipe, error, "{s:s, s:s, s:s?, s:o*, s:s, s:o*, s:O*}",
+        "validation cache", work->val.checksum, "weights", work->val.origin.weights, "gain",
+        view.gain ? scored->gain_checksum.text : NULL, "offset",
+        view.offset != 0 ? json_real(view.offset) : NULL, "classes", set_class_ids(set->set).text,
+        "answers", describe_answers(view.answers), "left out", work->left_out));
     SCOPED_ARENA(scratch);
     json_t *done;
-    TRY(product_claim_or_borrow(&scratch, work->out, work->relatives->lenders[network], &wanted,
-                                &done, error));
+    TRY(product_claim_or_reuse(&scratch, work->out, work->relatives->lenders[network], &wanted,
+                               &done, error));
     if (done && scores_from_json(done, &work->val, *scores))
         return HEED_OK;
     work->pending_views[work->pending_count] = view;
@@ -161,7 +161,8 @@ static heed_status checksum_networks(const trained_run *trained, uint64_t *sum, 
 }
 
 static heed_status publish(evaluator *work, heed_error *error) {
-    product tables = {.record = RESULTS_RECORD, .files = {RESULTS_FILE, CLASS_RESULTS_FILE}};
+    product tables = {
+        .record = RESULTS_RECORD, .files = {RESULTS_FILE, CLASS_RESULTS_FILE}, .summed = true};
     uint64_t gains_sum;
     json_t *done, *result;
     TRY(checksum_networks(&work->trained, &gains_sum, error));

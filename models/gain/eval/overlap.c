@@ -98,7 +98,7 @@ static heed_status remember_images(output_folder *run, const feature_cache *trai
     SCOPED_ARENA(scratch);
     const file_path record = images_file(train->checksum, "json");
     const file_path file = images_file(train->checksum, "bin");
-    const product images = {record.text, {file.text}, json_true()};
+    const product images = {record.text, {file.text}, json_true(), .summed = true};
     json_t *done;
     byte_span sorted;
     TRY(product_claim(&scratch, run, &images, &done, error));

@@ -89,7 +89,8 @@ static heed_status make_report(const output_folder *out, const char *path, resul
 static product product_for(result_list results) {
     product report = {REPORT_RECORD,
                       {REPORT_PAGE, STATISTICS_FILE, SLOPES_FILE, ACCURACIES_FILE,
-                       FIGURE_STEM ".svg", FIGURE_STEM ".pdf"}};
+                       FIGURE_STEM ".svg", FIGURE_STEM ".pdf"},
+                      .summed = true};
     const char **next = report.files;
     while (*next)
         next++;
@@ -127,7 +128,8 @@ static heed_status report_on_sweep(output_folder *out, const char *path, result_
                                    bool *was_current, heed_error *error) {
     SCOPED_ARENA(scratch);
     product report = {REPORT_RECORD,
-                      {REPORT_PAGE, CELLS_FILE, SWEEP_FIGURE ".svg", SWEEP_FIGURE ".pdf"}};
+                      {REPORT_PAGE, CELLS_FILE, SWEEP_FIGURE ".svg", SWEEP_FIGURE ".pdf"},
+                      .summed = true};
     checksum_text sum;
     json_t *done;
     TRY(checksum_file(path, &sum, error));

@@ -3,6 +3,7 @@
 #include "io/formats/npy.h"
 #include "io/formats/table.h"
 #include "io/fs/checksum.h"
+#include "io/store/reuse.h"
 #include "models/gain/eval/overlap.h"
 #include "models/gain/eval/results.h"
 #include "models/gain/eval/score_record.h"
@@ -262,13 +263,14 @@ static heed_status write_recipe(arena *owner, const designer *work, json_t **rec
     const heed_design_kind kind = work->options->kind;
     const checksum_text sum =
         checksum_format(checksum(given->sets, given->count * sizeof(task_set), 0));
-    return document_pack(owner, recipe, error, "{s:s, s:s, s:s, s:I, s:s*, s:s*, s:s*}",
+    return document_pack(owner, recipe, error, "{s:s, s:s, s:s, s:I, s:s*, s:s*, s:s*, s:s*}",
                          "training cache", work->train.checksum, "validation cache",
                          work->val.checksum, "sets", given->count ? sum.text : "searched", "seed",
                          given->count ? 0 : (json_int_t)work->options->seed, "design",
                          kind == HEED_SEPARATE ? NULL : heed_design_names[kind], "protocol",
                          protocol_in_recipe(&work->protocol), "answers",
-                         answers_in_recipe(&work->protocol, &work->train));
+                         answers_in_recipe(&work->protocol, &work->train), "weights",
+                         weights_in_recipe(&work->protocol, &work->train));
 }
 
 heed_status design_check(const heed_design_options *options, heed_error *error) {
@@ -299,11 +301,13 @@ heed_status design_into(output_folder *run, const heed_design_options *options,
             : sets_create(&scratch, &work.sets, error));
     TRY(find_classes(&work, error));
 
-    product design = {.record = DESIGN_RECORD, .files = {SETS_FILE, CLASSES_FILE, SIMILARITY_FILE}};
+    product design = {.record = DESIGN_RECORD,
+                      .files = {SETS_FILE, CLASSES_FILE, SIMILARITY_FILE},
+                      .summed = true};
     json_t *result;
     TRY(write_recipe(&scratch, &work, &design.recipe, error));
     TRY(explain_new_protocol(run, &design, &(bool){false}, error));
-    TRY(product_claim(&scratch, run, &design, &result, error));
+    TRY(product_claim_or_reuse(&scratch, run, NULL, &design, &result, error));
     *was_current = result != NULL;
     if (!result && run->policy != FOLDER_PREVIEW) {
         TRY(make_design(&scratch, &work, run->path, &result, error));

@@ -6,6 +6,7 @@
 #include "models/gain/study/costs.h"
 #include "models/gain/study/study.h"
 #include "models/gain/study/survey.h"
+#include "models/gain/train/protocol.h"
 
 #include <heed/study.h>
 
@@ -15,9 +16,6 @@
 enum { DESIGN_STAGE = DATA_ROLES, TRAIN_STAGE, EVALUATE_STAGE, REPORT_STAGE };
 
 static const double MEBIBYTE = 1 << 20;
-
-/* Means over 85 sets, weighted by their sizes: of a study on 1,000 classes, and of the authors'. */
-static const double TYPICAL_EPOCHS[] = {[HEED_CONVERGED] = 6, [HEED_PAPER] = 82};
 
 static const memory_use REPORTING = {64 << 20};
 
@@ -147,16 +145,11 @@ static pending_work fits_of(const planner *work, const study_cell *cell, const c
     return fits;
 }
 
-static double expected_epochs(const heed_protocol *protocol) {
-    return fmin((double)protocol->epochs,
-                protocol->holdout > 0 ? TYPICAL_EPOCHS[protocol->kind] : INFINITY);
-}
-
 /* The examples of each fit, in the order of their start. Those that are left of the sets are taken
  * to be like the largest ones, and an offset's one pass to be half a step. */
 static size_t list_fits(const planner *work, const heed_protocol *protocol, pending_work fits,
                         double *examples) {
-    const double sides = protocol->intensity < 1 ? 2 : 1, epochs = expected_epochs(protocol);
+    const double sides = protocol->intensity < 1 ? 2 : 1, epochs = (double)typical_epochs(protocol);
     const double *sizes = work->set_sizes->data;
     const size_t sets = min_size(fits.count[HEED_ATTENDED], (size_t)work->sets);
     double classes = 0;
@@ -185,9 +178,10 @@ static heed_status plan_training(const planner *work, const study_cell *cell, pe
                          protocol->holdout, work->cluster, &seconds, error));
     const array_shape gain =
         parameter_shape(protocol->shape, work->study->places[cell->place].shape);
-    add_cost(work, stage, seconds, rates->training,
-             (double)(fits.count[HEED_ATTENDED] + fits.count[HEED_ALL_CLASSES]) *
-                 ((double)shape_count(gain) * sizeof(float) + 32 * expected_epochs(protocol)));
+    add_cost(
+        work, stage, seconds, rates->training,
+        (double)(fits.count[HEED_ATTENDED] + fits.count[HEED_ALL_CLASSES]) *
+            ((double)shape_count(gain) * sizeof(float) + 32 * (double)typical_epochs(protocol)));
     return HEED_OK;
 }
 
@@ -230,7 +224,7 @@ static heed_status plan_cells(const planner *work, heed_stage_plan plan[HEED_STU
     if (plan[TRAIN_STAGE].needed)
         snprintf(plan[TRAIN_STAGE].work, sizeof plan->work, "%.0f set%s%.20s, %s%.0f epochs each",
                  sets, plural(sets), more.text, protocol->holdout > 0 ? "assuming " : "",
-                 expected_epochs(protocol));
+                 (double)typical_epochs(protocol));
     if (plan[EVALUATE_STAGE].needed)
         snprintf(plan[EVALUATE_STAGE].work, sizeof plan->work, "%.0f passes over %.0f images",
                  all_passes, val.images);

@@ -58,6 +58,8 @@ static heed_status set_aside_dropped(output_folder *run, const set_list *before,
                                      heed_error *error) {
     SCOPED_ARENA(scratch);
     set_list after;
+    if (run->policy == FOLDER_PREVIEW)
+        return HEED_OK;
     TRY(list_sets(&scratch, run->path, &after, error));
     for (size_t i = 0; i < before->count; i++)
         if (!sets_find(&after, before->sets[i].name))
@@ -70,11 +72,11 @@ static heed_status redesign(output_folder *run, const gain_study *study, bool *w
     SCOPED_ARENA(scratch);
     set_list before;
     heed_group_range ranges[HEED_GROUP_COUNT];
-    TRY(list_sets(&scratch, run->path, &before, error));
+    if (list_sets(&scratch, run->path, &before, error) != HEED_OK) /* the design replaces it */
+        before.count = 0;
     TRY(design_into(run, &study->design, ranges, was_current, error));
-    if (*was_current || run->policy == FOLDER_PREVIEW)
-        return HEED_OK;
-    report_ranges(run->runtime, ranges);
+    if (!*was_current && run->policy != FOLDER_PREVIEW)
+        report_ranges(run->runtime, ranges);
     return set_aside_dropped(run, &before, error);
 }
 
@@ -85,7 +87,7 @@ static heed_status adopt_sets(output_folder *cell, const gain_study *study, bool
     set_list before, sets;
     checksum_text sum;
     json_t *done;
-    product adopted = {DESIGN_RECORD, {SETS_FILE}};
+    product adopted = {DESIGN_RECORD, {SETS_FILE}, .summed = true};
     TRY(list_sets(&scratch, cell->path, &before, error));
     TRY(list_sets(&scratch, study->out, &sets, error));
     TRY(checksum_file(*study->sets, &sum, error));
@@ -169,7 +171,7 @@ static heed_status gather_cells(output_folder *run, const gain_study *study, boo
             results.rows[i].cell = cell->name;
         TRY(buffer_append(&rows, results.rows, results.count * sizeof *results.rows, error));
     }
-    product sweep = {RECORDS_FOLDER "/sweep.json", {SWEEP_FILE}};
+    product sweep = {RECORDS_FOLDER "/sweep.json", {SWEEP_FILE}, .summed = true};
     json_t *done;
     TRY(document_pack(&scratch, &sweep.recipe, error, "{s:s}", "results",
                       checksum_format(checksum(rows.data, rows.size, 0)).text));

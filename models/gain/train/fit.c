@@ -5,6 +5,7 @@
 #include "io/fs/checksum.h"
 #include "models/gain/gain_shape.h"
 #include "models/gain/train/descent.h"
+#include "models/gain/train/protocol.h"
 
 #include <math.h>
 #include <omp.h>
@@ -307,14 +308,17 @@ heed_status fit_gain(arena *owner, const fit_plan *plan, head_pass *pass, fitted
     if (!resume(&fit))
         TRY(start(&fit, error));
     const fit_tally *tally = fit.tally;
-    const size_t max_epochs = plan->protocol.epochs, examples = fit.own.examples.training.count;
+    const size_t examples = fit.own.examples.training.count;
+    size_t planned = planned_epochs(&plan->protocol);
     progress_forgo(plan->meter, (double)(tally->epochs * examples + tally->position));
 
-    while (tally->epochs < max_epochs && !has_converged(&fit)) {
+    while (tally->epochs < plan->protocol.epochs && !has_converged(&fit)) {
+        for (; planned <= tally->epochs; planned++)
+            progress_forgo(plan->meter, -(double)examples);
         TRY(train_epoch(&fit, error));
         TRY(close_epoch(&fit, error));
     }
-    progress_forgo(plan->meter, (double)((max_epochs - tally->epochs) * examples));
+    progress_forgo(plan->meter, ((double)planned - (double)tally->epochs) * (double)examples);
     *fitted = (fitted_gain){state_array(&fit, BEST_GAIN),
                             tally->steps,
                             tally->epochs,

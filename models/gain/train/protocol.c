@@ -1,5 +1,6 @@
 #include "models/gain/train/protocol.h"
 
+#include "engine/core/numbers.h"
 #include "engine/core/progress.h"
 #include "models/gain/train/examples.h"
 
@@ -27,6 +28,18 @@ heed_protocol protocol_resolve(heed_protocol protocol) {
     if (protocol.answers == HEED_AUTO_ANSWERS)
         protocol.answers = paper ? HEED_ALL_ANSWERS : HEED_PRESENT_ANSWERS;
     return protocol;
+}
+
+size_t typical_epochs(const heed_protocol *protocol) {
+    /* Means over 85 sets, weighted by their sizes: of a study on 1,000 classes, and the authors'.
+     */
+    static const size_t TYPICAL[] = {[HEED_CONVERGED] = 6, [HEED_PAPER] = 82};
+    return protocol->holdout > 0 ? min_size(protocol->epochs, TYPICAL[protocol->kind])
+                                 : protocol->epochs;
+}
+
+size_t planned_epochs(const heed_protocol *protocol) {
+    return protocol->kind == HEED_PAPER ? protocol->epochs : typical_epochs(protocol);
 }
 
 heed_protocol protocol_before_parsing(void) {
@@ -128,6 +141,10 @@ const char *protocol_in_recipe(const heed_protocol *protocol) {
     return protocol->kind == HEED_PAPER ? NULL : heed_protocol_names[protocol->kind];
 }
 
+const char *weights_in_recipe(const heed_protocol *protocol, const feature_cache *train) {
+    return protocol->kind == HEED_PAPER ? NULL : train->origin.weights;
+}
+
 heed_protocol_kind recipe_protocol(const json_t *recipe) {
     return json_object_get(recipe, "protocol") ? HEED_CONVERGED : HEED_PAPER;
 }
@@ -163,8 +180,8 @@ heed_status explain_new_protocol(const output_folder *run, const product *wanted
             run->path, old, new, old);
     notify(run->runtime,
            "%s: was made with protocol = %s, and the settings now mean protocol = %s, so what "
-           "depends on that moves aside and is made again",
-           run->path, old, new);
+           "depends on that moves aside; with protocol = %s it comes back",
+           run->path, old, new, old);
     *explained = true;
     return HEED_OK;
 }
@@ -174,14 +191,14 @@ heed_status explain_new_protocol(const output_folder *run, const product *wanted
 heed_status gain_recipe(arena *owner, const feature_cache *cache, const task_set *set,
                         const heed_protocol *protocol, json_t **recipe, heed_error *error) {
     return document_pack(
-        owner, recipe, error, "{s:s, s:I, s:I, s:o*, s:f, s:I, s:s*, s:o*, s:s*, s:s*, s:s}",
+        owner, recipe, error, "{s:s, s:I, s:I, s:o*, s:f, s:I, s:s*, s:o*, s:s*, s:s*, s:s*, s:s}",
         "cache", cache->checksum, "epochs", (json_int_t)protocol->epochs, "batch",
         (json_int_t)protocol->batch, "lr", protocol->lr > 0 ? json_real(protocol->lr) : NULL,
         "holdout", protocol->holdout, "seed", (json_int_t)protocol->seed, "shape",
         protocol->shape == HEED_GAIN_FULL ? NULL : heed_gain_shape_names[protocol->shape],
         "intensity", protocol->intensity < 1 ? json_real(protocol->intensity) : NULL, "protocol",
-        protocol_in_recipe(protocol), "answers", answers_in_recipe(protocol, cache), "classes",
-        set_class_ids(set).text);
+        protocol_in_recipe(protocol), "answers", answers_in_recipe(protocol, cache), "weights",
+        weights_in_recipe(protocol, cache), "classes", set_class_ids(set).text);
 }
 
 heed_status baseline_recipe(arena *owner, json_t *of_gain, heed_network baseline, json_t **recipe,

@@ -17,6 +17,12 @@ heed_status protocol_after_parsing(heed_protocol *protocol, heed_error *error);
 /* Makes the automatic choices. All that follows takes a protocol that has been through this. */
 heed_protocol protocol_resolve(heed_protocol protocol);
 
+/* How many epochs a fit usually takes. */
+size_t typical_epochs(const heed_protocol *protocol);
+
+/* How many its progress is measured against. The paper's protocol often runs to the cap. */
+size_t planned_epochs(const heed_protocol *protocol);
+
 /* Whether the loss has fewer answers than the network has outputs. */
 bool restricts_answers(const heed_protocol *protocol, const feature_cache *train);
 
@@ -31,6 +37,10 @@ heed_status check_trainable(const feature_cache *cache, const task_set *set,
 /* The values of a recipe's keys "protocol" and "answers". Each is NULL where it is the paper's. */
 const char *protocol_in_recipe(const heed_protocol *protocol);
 const char *answers_in_recipe(const heed_protocol *protocol, const feature_cache *train);
+
+/* Weights that differ only after the place give the same cache. A stored recipe of the paper's
+ * protocol has no such key, and must stay current, so this is NULL there. */
+const char *weights_in_recipe(const heed_protocol *protocol, const feature_cache *train);
 
 heed_protocol_kind recipe_protocol(const json_t *recipe);
 heed_answers recipe_answers(const json_t *recipe);

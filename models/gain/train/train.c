@@ -1,6 +1,6 @@
 /* heed_train: which gains and baselines need training. */
 #include "engine/core/progress.h"
-#include "models/gain/borrow.h"
+#include "io/store/reuse.h"
 #include "models/gain/eval/overlap.h"
 #include "models/gain/sets/similarity.h"
 #include "models/gain/stages.h"
@@ -34,14 +34,14 @@ static heed_status claim_fit(training_list *work, heed_network network, const ta
     TRY(product_of_fit(&scratch, &work->cache, &fit, &paths, &wanted, error));
     json_t *done;
     TRY(explain_new_protocol(work->run, &wanted, &work->explained, error));
-    TRY(product_claim_or_borrow(&scratch, work->run, work->relatives->lenders[network], &wanted,
-                                &done, error));
+    TRY(product_claim_or_reuse(&scratch, work->run, work->relatives->lenders[network], &wanted,
+                               &done, error));
     if (done && work->run->policy != FOLDER_PREVIEW) /* a kill just after the record leaves it */
         file_remove(path_join(work->run->path, paths.checkpoint.text).text);
     if (done)
         return HEED_OK;
     const size_t examples = count_examples(&work->cache, set, protocol).training;
-    fit.examples = network == HEED_OFFSET ? examples : examples * protocol->epochs;
+    fit.examples = network == HEED_OFFSET ? examples : examples * planned_epochs(protocol);
     work->pending[work->pending_count++] = fit;
     work->left->count[network]++;
     work->left->examples[network] += examples;

@@ -29,7 +29,8 @@ typedef struct {
 heed_status product_of_fit(arena *owner, const feature_cache *cache, const pending_fit *fit,
                            set_paths *paths, product *made, heed_error *error) {
     *paths = paths_of_network(fit->network, fit->set.name);
-    *made = (product){paths->training_record.text, {paths->gain.text, paths->curve.text}};
+    *made = (product){
+        paths->training_record.text, {paths->gain.text, paths->curve.text}, .summed = true};
     if (fit->network == HEED_OFFSET) /* one number, which its record holds */
         made->files[0] = NULL;
     TRY(gain_recipe(owner, cache, &fit->set, &fit->protocol, &made->recipe, error));
@@ -135,7 +136,8 @@ static heed_status take_share(trainer work, heed_error *error) {
     for (size_t i = 0; i < work.count; i++)
         examples += (double)work.fits[i].examples;
     work.meter = progress_start(runtime, "train", "examples", examples);
-    work.meter.state.may_end_early = work.fits->protocol.holdout > 0;
+    work.meter.state.may_end_early =
+        planned_epochs(&work.fits->protocol) > typical_epochs(&work.fits->protocol);
     TRY(jobs_share(&work.meter, work.count, train_one, &work, error));
     progress_finish(&work.meter);
     ranks_dismiss(runtime);

@@ -12,7 +12,7 @@ typedef struct {
     task_set set;
     heed_protocol protocol;
     double similarity, difficulty; /* of the set, for the record; either may be NaN */
-    size_t examples;               /* that it trains on, if it runs all its epochs */
+    size_t examples;               /* that it trains on, in its planned epochs */
 } pending_fit;
 
 /* The product keeps pointers into `paths`, which this fills. */
