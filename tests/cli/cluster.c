@@ -62,6 +62,17 @@ Test(cluster, a_study_is_the_same_on_any_threads_and_ranks) {
              "t3.[12]");
 }
 
+Test(cluster, ranks_compute_only_the_images_that_a_finished_cache_lacks) {
+    skip_without_mpi();
+    run_alone();
+    write_study("grown");
+    shell_ok("set -- train/*/*; mv $1 held; heed run grown.ini; mv held $1; touch val.tar");
+    const char *said = shell_ok(MPIRUN "-n 3 heed run grown.ini --threads 1 2>&1");
+    ASSERT_CONTAINS(said, "grown/val-cache: its images are the same");
+    ASSERT_CONTAINS(said, "extract: 1 images");
+    shell_ok("diff -r -x '*.json' -x report -x records -x superseded one grown");
+}
+
 Test(cluster, vgg16s_gains_and_scores_are_the_same_on_many_nodes_and_ranks) {
     skip_without_mpi();
     toy_cache("train");
