@@ -12,8 +12,8 @@ static uint64_t number_at(byte_span file, uint64_t offset, size_t size, bool big
     return number;
 }
 
-/* The first of a tag's 16-bit values in the first directory, or `absent`. An entry is a tag, a type, a
- * count, and the values if they fit or else their offset. BigTIFF doubles the last two. */
+/* The first of a tag's 16-bit values in the first directory, or `absent`. An entry is a tag, a
+ * type, a count, and the values if they fit or else their offset. BigTIFF doubles the last two. */
 static uint64_t tiff_short(byte_span file, uint64_t tag, uint64_t absent) {
     const bool big_endian = number_at(file, 0, 1, false) == 'M';
     const size_t word = number_at(file, 2, 2, big_endian) == 43 ? 8 : 4;
@@ -38,7 +38,8 @@ sample_layout tiff_layout(byte_span file) {
     const uint64_t format = tiff_short(file, SAMPLE_FORMAT, UNSIGNED);
     const uint64_t bits = tiff_short(file, BITS_PER_SAMPLE, 1);
     return (sample_layout){.unbounded = bits > 16 || format == SIGNED || format == FLOATING,
-                           .padded = tiff_short(file, EXTRA_SAMPLES, 1) == UNSPECIFIED, .wide = bits == 16};
+                           .padded = tiff_short(file, EXTRA_SAMPLES, 1) == UNSPECIFIED,
+                           .wide = bits == 16};
 }
 
 /* Where a BMP's fields are; and two of its kinds of compression. */
@@ -67,8 +68,10 @@ sample_layout webp_layout(byte_span file) {
         const size_t frame = chunk + CHUNK_HEADER;
         if (memcmp(file.data + chunk, "ANMF", 4) == 0)
             return (sample_layout){.first_frame = frame,
-                .canvas = {number_at(file, CANVAS_SIZE, 3, false) + 1, number_at(file, CANVAS_SIZE + 3, 3, false) + 1,
-                           2 * number_at(file, frame, 3, false), 2 * number_at(file, frame + 3, 3, false)}};
+                                   .canvas = {number_at(file, CANVAS_SIZE, 3, false) + 1,
+                                              number_at(file, CANVAS_SIZE + 3, 3, false) + 1,
+                                              2 * number_at(file, frame, 3, false),
+                                              2 * number_at(file, frame + 3, 3, false)}};
     }
     return (sample_layout){0};
 }
@@ -159,7 +162,8 @@ static heed_status isolate_frame(byte_span file, size_t frame, buffer *copy, hee
     uint8_t header[CANVAS_SIZE + FRAME_SIZE] = "RIFF....WEBPVP8X\x0A\0\0\0\x10"; /* with alpha */
     const size_t stated = max_size(number_at(file, frame - 4, 4, false), FRAME_HEADER);
     const size_t size = min_size(stated, file.size - frame) - FRAME_HEADER;
-    memcpy(header + 4, &(uint32_t){(uint32_t)(sizeof header - CHUNK_HEADER + size)}, sizeof(uint32_t));
+    memcpy(header + 4, &(uint32_t){(uint32_t)(sizeof header - CHUNK_HEADER + size)},
+           sizeof(uint32_t));
     memcpy(header + CANVAS_SIZE, file.data + frame + FRAME_SIZE, FRAME_SIZE);
     TRY(buffer_append(copy, header, sizeof header, error));
     return buffer_append(copy, file.data + frame + FRAME_HEADER, size, error);

@@ -11,13 +11,13 @@ typedef struct {
 
 /* Zeroed, it describes ordinary samples. */
 typedef struct {
-    bool unbounded;     /* floats, signed or over 16 bits, so that no value stands for white */
-    bool padded;        /* the fourth byte of a pixel is not alpha */
-    bool wide;          /* stored in 16 bits, which some builds of the library narrow at once */
-    unsigned bits[RGB]; /* of each colour, if they share 16 bits */
-    bool implied_masks; /* a BMP leaves those bits unsaid */
-    unsigned white;     /* a PNM's largest value */
-    size_t first_frame; /* where an animated WebP's starts */
+    bool unbounded;      /* floats, signed or over 16 bits, so that no value stands for white */
+    bool padded;         /* the fourth byte of a pixel is not alpha */
+    bool wide;           /* stored in 16 bits, which some builds of the library narrow at once */
+    unsigned bits[RGB];  /* of each colour, if they share 16 bits */
+    bool implied_masks;  /* a BMP leaves those bits unsaid */
+    unsigned white;      /* a PNM's largest value */
+    size_t first_frame;  /* where an animated WebP's starts */
     image_canvas canvas; /* of that frame */
 } sample_layout;
 

@@ -152,14 +152,16 @@ static size_t convert(const magick_reader *reader, const PixelPacket *in, size_t
     return peak;
 }
 
-/* An animation's frame may cover only a part of its canvas. As in Pillow, the rest is clear if any colour
- * is, and else has the first colour. Gives the frame's corner in the storage. */
+/* An animation's frame may cover only a part of its canvas. As in Pillow, the rest is clear if any
+ * colour is, and else has the first colour. Gives the frame's corner in the storage. */
 static heed_status lay_canvas(const magick_reader *reader, stored_image *image, uint8_t **corner,
                               heed_error *error) {
     const Image *frame = reader->frame;
     const RectangleInfo page = frame->page;
-    const image_canvas place = reads(reader, "GIF")
-        ? (image_canvas){page.width, page.height, (uint16_t)page.x, (uint16_t)page.y} : reader->layout.canvas;
+    const image_canvas place =
+        reads(reader, "GIF")
+            ? (image_canvas){page.width, page.height, (uint16_t)page.x, (uint16_t)page.y}
+            : reader->layout.canvas;
     image->width = max_size(place.width, place.left + frame->columns);
     image->height = max_size(place.height, place.top + frame->rows);
     TRY(image_reserve(image, RGBA, error));
