@@ -1,5 +1,6 @@
 #include "perf/bench/inputs.h"
 
+#include "io/fs/checksum.h"
 #include "io/archive/samples.h"
 #include "io/archive/tar_writer.h"
 #include "io/cache/cache_writer.h"
@@ -107,7 +108,8 @@ static heed_status deal_cache(const feature_cache *source, const char *path, siz
         const byte_span real = {(const uint8_t *)cache_features(source, i).masks,
                                 source->entries[i].size};
         const byte_span empty = {(const uint8_t *)&(uint64_t){0}, sizeof(uint64_t)};
-        TRY(journal_append(&writer.store, i, shapes_agree(shape, source->shape) ? real : empty,
+        const uint64_t image = checksum(path, strlen(path), i); /* in no other cache */
+        TRY(journal_append(&writer.store, image, shapes_agree(shape, source->shape) ? real : empty,
                            &pieces[i], error));
     }
     for (size_t i = 0; i < count; i++) {

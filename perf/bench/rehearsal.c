@@ -70,7 +70,7 @@ heed_status rehearse(bench *suite, size_t entries, heed_error *error) {
            entries);
     TRY(deal_photos("out/val", 50000, &suite->runtime, error));
     TRY(watch("info out/train", error));
-    TRY(watch("design --train out/train --val out/val --out out/design", error));
+    TRY(watch("design --train out/train --val out/val --allow-chance --out out/design", error));
     TRY(pick_extreme_sets(error));
     for (size_t i = 0; i < COUNT_OF(AFTER_DESIGN); i++)
         TRY(watch(AFTER_DESIGN[i], error));

@@ -43,6 +43,7 @@ static heed_status run_stage(step_kind kind, const heed_runtime *runtime, heed_e
                                    .protocol = heed_default_protocol()};
     training.protocol.epochs = EPOCHS;
     training.protocol.holdout = 0;
+    training.protocol.kind = HEED_PAPER; /* whose batches are whole, as the model's are */
     remove_output();
     if (kind == EXTRACTING)
         return heed_extract(&(heed_extract_options){(const char *[]){"480.tar"}, 1, "out"},

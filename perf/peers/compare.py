@@ -66,7 +66,8 @@ class Contest(Venue):
     def training(self) -> Contestants:
         self.write_sets("one.csv", 1)
         self.write_sets("each.csv", self.threads)
-        train = partial(self.heed, "train", "--train", "cache", "--holdout", "0", "--sets")
+        options = ["--train", "cache", "--holdout", "0", "--protocol", "paper"]
+        train = partial(self.heed, "train", *options, "--sets")
         train("one.csv", "--epochs", "2", "--batch", str(IMAGES))
         expected = np.load(self.folder / "out/gains/s0.npy").transpose(2, 0, 1).ravel()
         contestants: Contestants = {

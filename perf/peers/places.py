@@ -63,7 +63,7 @@ class Backbone(Venue):
         count, channels, side, _ = features.shape
         sizes = {"full": (), "channel": (channels, 1, 1), "position": (1, side, side)}[shape]
         options = ["--train", "cache", "--sets", "one.csv", "--holdout", "0", "--shape", shape]
-        train = partial(self.heed, "train", *options, "--epochs")
+        train = partial(self.heed, "train", *options, "--protocol", "paper", "--epochs")
         train("1")
         expected = np.load(self.folder / "out/gains/s0.npy").transpose(2, 0, 1)
         epochs = 4 if count == heads.BATCH else 1
