@@ -117,7 +117,10 @@ Test(reuse, an_input_that_is_empty_or_gone_costs_nothing) {
     cr_assert_eq(shell("rm -r train; " EXTRACT "other --out " CACHE).status, 1);
     write_settings("train = other"); /* not what the cache was made from */
     ASSERT_CONTAINS(shell("heed run study.ini").err, "holds no images");
+    write_settings("train = absent");
+    ASSERT_CONTAINS(shell("heed run study.ini").err, "absent: cannot open");
     write_settings("train = train");
+    ASSERT_CONTAINS(run_after(":", 0), "train is empty or gone");
     run_after("mv away train", 0);
     cr_assert_str_eq(snapshot(), before);
 }

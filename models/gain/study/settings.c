@@ -21,6 +21,7 @@ typedef struct {
     const char *path;
     file_path folder;
     const heed_runtime *runtime;
+    bool may_be_gone; /* a finished cache outlives its images, so extraction judges them */
 } path_resolver;
 
 /* A path as the settings file gives it starts from the file's folder, or from the user's home.
@@ -71,6 +72,8 @@ static heed_status add_matches(const path_resolver *resolver, const char *given,
         TRY(heed_fetch(given, &fetched, resolver->runtime, error));
         return add_path(resolver, fetched.text, paths, error);
     }
+    if (resolver->may_be_gone && !strpbrk(given, "*?["))
+        return add_path(resolver, path, paths, error);
     __attribute__((cleanup(globfree))) glob_t matches = {0};
     if (glob(resolve_pattern(resolver, given).text, 0, NULL, &matches) != 0)
         return FAIL(error, HEED_BAD_INPUT,
@@ -146,15 +149,18 @@ static heed_status lay_out(arena *owner, grid_settings *settings, gain_study *st
 
 static heed_status resolve_paths(const path_resolver *resolver, const buffer *lists,
                                  grid_settings *study, heed_error *error) {
-    for (size_t role = 0; role < DATA_ROLES; role++) {
-        heed_extract_options *data = &study->data[role];
-        TRY(expand(resolver, &lists[role], &data->inputs, &data->input_count, error));
-        data->labels = resolve(resolver, data->labels);
-    }
-    TRY(expand(resolver, &lists[SETS_LIST], &study->design.sets, &study->design.sets_count, error));
     const char *name = path_base(resolver->path), *dot = strrchr(name, '.');
     const file_path fallback = path_format("%.*s-run", dot ? (int)(dot - name) : PATH_MAX, name);
     study->out = resolve(resolver, study->out ? study->out : fallback.text);
+    TRY(arena_check(resolver->owner, error));
+    path_resolver of_images = *resolver;
+    of_images.may_be_gone = path_exists(study->out);
+    for (size_t role = 0; role < DATA_ROLES; role++) {
+        heed_extract_options *data = &study->data[role];
+        TRY(expand(&of_images, &lists[role], &data->inputs, &data->input_count, error));
+        data->labels = resolve(resolver, data->labels);
+    }
+    TRY(expand(resolver, &lists[SETS_LIST], &study->design.sets, &study->design.sets_count, error));
 
     heed_extract_options *train = &study->data[TRAINING_DATA], *val = &study->data[VALIDATION_DATA];
     const bool named = !train->model || weights_are_named(train->model);
