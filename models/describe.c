@@ -13,7 +13,7 @@ static heed_status describe_cache(arena *owner, const char *path, json_t **facts
                                   heed_error *error) {
     feature_cache cache;
     TRY(cache_open(owner, path, &cache, error));
-    TRY(document_pack(owner, facts, error, "{s:s, s:I}", "kind", "cache", "bytes",
+    TRY(json_doc_pack(owner, facts, error, "{s:s, s:I}", "kind", "cache", "bytes",
                       (json_int_t)cache.features.size));
     return json_object_update(*facts, cache.description) == 0 ? HEED_OK : FAIL_MEMORY(error);
 }
@@ -26,13 +26,13 @@ static heed_status describe_run(arena *owner, const char *path, json_t **facts, 
     if (path_exists(sweep.text)) { /* its gains are in its cells' folders */
         result_list results;
         TRY(results_read(owner, sweep.text, &results, error));
-        return document_pack(owner, facts, error, "{s:s, s:i, s:i}", "kind", "sweep", "sets",
+        return json_doc_pack(owner, facts, error, "{s:s, s:i, s:i}", "kind", "sweep", "sets",
                              (int)sets.count, "cells", (int)(results.count / sets.count));
     }
     int trained = 0;
     for (size_t i = 0; i < sets.count; i++)
         trained += path_exists(path_join(path, paths_of_set(sets.sets[i].name).gain.text).text);
-    return document_pack(owner, facts, error, "{s:s, s:i, s:i, s:b}", "kind", "run", "sets",
+    return json_doc_pack(owner, facts, error, "{s:s, s:i, s:i, s:b}", "kind", "run", "sets",
                          (int)sets.count, "trained", trained, "evaluated",
                          path_exists(path_join(path, RESULTS_FILE).text));
 }
@@ -49,12 +49,12 @@ static heed_status describe_weights(arena *owner, const char *path, const heed_r
     for (const layer_spec *layer = table->layers; layer < table->layers + table->layer_count;
          layer++)
         parameters += (layer_fan_in(layer) + (*layer->norm ? 2 : 1)) * layer->shape.outputs;
-    TRY(document_pack(owner, facts, error, "{s:s, s:s, s:s, s:I, s:s, s:s, s:[]}", "kind", "model",
+    TRY(json_doc_pack(owner, facts, error, "{s:s, s:s, s:s, s:I, s:s, s:s, s:[]}", "kind", "model",
                       "network", table->design->name, "layout", LAYOUTS[weights.naming],
                       "parameters", (json_int_t)parameters, "file", weights.path, "weights",
                       sum.text, "places"));
     for (size_t stage = 0; stage < STAGE_COUNT; stage++)
-        TRY(document_append(json_object_get(*facts, "places"),
+        TRY(json_doc_append(json_object_get(*facts, "places"),
                             json_string(table->design->family->places[stage]), error));
     return HEED_OK;
 }
@@ -64,11 +64,11 @@ static heed_status describe_machine(arena *owner, const char *path, json_t **fac
     dbm_model model;
     dbm_history history;
     TRY(dbm_load(owner, path, &model, &history, error));
-    TRY(document_pack(owner, facts, error, "{s:s, s:s, s:s, s:[], s:i, s:i, s:O?}", "kind", "model",
+    TRY(json_doc_pack(owner, facts, error, "{s:s, s:s, s:s, s:[], s:i, s:i, s:O?}", "kind", "model",
                       "network", "dbm", "layout", dbm_model_name(&model).text, "units", "classes",
                       (int)model.classes, "epochs", (int)history.epochs, "recipe", history.recipe));
     for (size_t level = 0; level <= model.depth; level++)
-        TRY(document_append(json_object_get(*facts, "units"),
+        TRY(json_doc_append(json_object_get(*facts, "units"),
                             json_integer((json_int_t)dbm_units(&model, level)), error));
     return HEED_OK;
 }

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "io/formats/document.h"
+#include "io/formats/json.h"
 
 #include <heed/cache.h>
 #include <heed/describe.h>
@@ -32,8 +32,8 @@ heed_status info_command(int argc, char **argv, heed_error *error) {
     }
     json_t *facts, *value;
     const char *key;
-    TRY(document_parse(&scratch, (byte_span){(uint8_t *)text, strlen(text)}, path, &facts, error));
+    TRY(json_doc_parse(&scratch, (byte_span){(uint8_t *)text, strlen(text)}, path, &facts, error));
     json_object_foreach (facts, key, value)
-        printf("%-16s %s\n", key, document_describe(value).text);
+        printf("%-16s %s\n", key, json_doc_describe(value).text);
     return HEED_OK;
 }

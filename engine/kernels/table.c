@@ -4,7 +4,7 @@
 #include "engine/kernels/binary.h"
 #include "engine/kernels/direct.h"
 #include "engine/kernels/logistic.h"
-#include "engine/kernels/marks.h"
+#include "engine/kernels/relu_mask.h"
 #include "engine/kernels/rows.h"
 #include "engine/kernels/sparse.h"
 #include "engine/kernels/winograd.h"
@@ -18,8 +18,8 @@ const kernel_table KERNEL_TABLE = {
     .direct_width = DIRECT_WIDTH,
     .shares_loads = ROOM_FOR_TWO_ROWS,
     .direct_tile = direct_tile,
-    .mark_positive = mark_positive,
-    .keep_marked = keep_marked,
+    .make_relu_mask = make_relu_mask,
+    .apply_relu_mask = apply_relu_mask,
     .pool_window = pool_window,
     .bias_relu = bias_relu,
     .dot = dot,

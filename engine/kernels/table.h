@@ -146,13 +146,14 @@ typedef struct {
                             const tile_target *target);
     void (*direct_tile)(const direct_panel *panel, const direct_pixels *pixels);
     /* Sets a bit for each of words · 64 values that is positive. */
-    void (*mark_positive)(const float *values, size_t words, uint64_t *marks);
-    /* out = values where they are marked, and zero elsewhere. `out` may be `values`. */
-    void (*keep_marked)(const float *values, size_t words, const uint64_t *marks, float *out);
-    /* out (words · 64) = the largest of zero and `count` pixels. Unless NULL, marks (count, words)
-     * tell which pixel was the first to have it. */
+    void (*make_relu_mask)(const float *values, size_t words, uint64_t *relu_mask);
+    /* out = values where the mask is set, and zero elsewhere. `out` may be `values`. */
+    void (*apply_relu_mask)(const float *values, size_t words, const uint64_t *relu_mask,
+                            float *out);
+    /* out (words · 64) = the largest of zero and `count` pixels. Unless NULL, relu_mask (count,
+     * words) tell which pixel was the first to have it. */
     void (*pool_window)(const float *const *pixels, size_t count, size_t words, float *out,
-                        uint64_t *marks);
+                        uint64_t *relu_mask);
     /* out = max(0, values (rows, columns) + bias (columns)). `out` may be `values`. */
     void (*bias_relu)(const float *values, size_t rows, size_t columns, const float *bias,
                       float *out);

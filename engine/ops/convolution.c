@@ -2,7 +2,7 @@
 
 #include "engine/ops/direct.h"
 #include "engine/ops/winograd.h"
-#include "engine/sched/spread.h"
+#include "engine/sched/replicas.h"
 
 #include <string.h>
 

@@ -40,7 +40,7 @@ typedef struct {
     const float *addend; /* NULL, or shaped as `out`, which it may be; not with pooling */
 } convolution_maps;
 
-/* The layer that takes the slopes by this one's sums to those by its input. */
+/* The layer that takes the gradients by this one's sums to those by its input. */
 convolution_shape convolution_reverse(convolution_shape shape);
 
 /* Allocates a layer. Check the arena, then load it. */

@@ -10,7 +10,7 @@
 typedef struct {
     float *data; /* (panels, rows, width); columns past the last are zero */
     size_t rows, columns, width;
-    const struct panel_spread *spread; /* or NULL; see engine/sched/spread.h */
+    const struct panel_replicas *replicas; /* or NULL; see engine/sched/replicas.h */
 } panel_matrix;
 
 /* A matrix in any layout: element (i, j) is data[i · row_stride + j · column_stride]. */

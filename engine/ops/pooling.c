@@ -19,7 +19,7 @@ static size_t pooled_pixels(pooled_maps maps) {
 }
 
 void max_pool(const kernel_set *kernels, pooled_maps maps, size_t window, const float *in,
-              float *out, uint64_t *marks) {
+              float *out, uint64_t *relu_mask) {
     const size_t words = maps.channels / WORD_BITS, count = window * window;
     for (size_t pooled = 0; pooled < pooled_pixels(maps); pooled++) {
         size_t starts[MAX_WINDOW * MAX_WINDOW] = {0};
@@ -28,17 +28,17 @@ void max_pool(const kernel_set *kernels, pooled_maps maps, size_t window, const 
         for (size_t i = 0; i < count; i++)
             pixels[i] = in + starts[i];
         kernels->vector->pool_window(pixels, count, words, out + pooled * maps.channels,
-                                     marks ? marks + pooled * count * words : NULL);
+                                     relu_mask ? relu_mask + pooled * count * words : NULL);
     }
 }
 
-void max_unpool(const kernel_set *kernels, pooled_maps maps, const float *slopes,
-                const uint64_t *marks, float *out) {
+void max_unpool(const kernel_set *kernels, pooled_maps maps, const float *gradients,
+                const uint64_t *relu_mask, float *out) {
     const size_t words = maps.channels / WORD_BITS;
-    for (size_t pooled = 0; pooled < pooled_pixels(maps); pooled++, slopes += maps.channels) {
+    for (size_t pooled = 0; pooled < pooled_pixels(maps); pooled++, gradients += maps.channels) {
         size_t starts[2 * 2];
         find_window(maps, 2, pooled, starts);
-        for (size_t i = 0; i < COUNT_OF(starts); i++, marks += words)
-            kernels->vector->keep_marked(slopes, words, marks, out + starts[i]);
+        for (size_t i = 0; i < COUNT_OF(starts); i++, relu_mask += words)
+            kernels->vector->apply_relu_mask(gradients, words, relu_mask, out + starts[i]);
     }
 }

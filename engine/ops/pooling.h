@@ -9,13 +9,13 @@ typedef struct {
     size_t images, side, channels; /* before pooling */
 } pooled_maps;
 
-/* Halves the side, with windows of 2×2, or of 3×3 and padding. Unless NULL, `marks` gets a bit for
- * each value of each window, which is set for the first of its largest, if that is positive. */
+/* Halves the side, with windows of 2×2, or of 3×3 and padding. Unless NULL, `relu_mask` gets a bit
+ * for each value of each window, which is set for the first of its largest, if that is positive. */
 void max_pool(const kernel_set *kernels, pooled_maps maps, size_t window, const float *in,
-              float *out, uint64_t *marks);
+              float *out, uint64_t *relu_mask);
 
-/* Passes slopes back through windows of 2×2 and their ReLU. */
-void max_unpool(const kernel_set *kernels, pooled_maps maps, const float *slopes,
-                const uint64_t *marks, float *out);
+/* Passes gradients back through windows of 2×2 and their ReLU. */
+void max_unpool(const kernel_set *kernels, pooled_maps maps, const float *gradients,
+                const uint64_t *relu_mask, float *out);
 
 #endif

@@ -3,7 +3,7 @@
 #include "engine/core/numbers.h"
 #include "engine/core/trace.h"
 #include "engine/sched/jobs.h"
-#include "engine/sched/spread.h"
+#include "engine/sched/replicas.h"
 
 #include <string.h>
 
@@ -89,10 +89,10 @@ void sparse_set_strip(sparse_matrix *matrix, size_t strip, const dense_strip *de
 void sparse_mask_strip(const kernel_set *kernels, const sparse_matrix *pattern, size_t strip,
                        dense_strip *dense) {
     for (size_t row = 0; row < pattern->rows; row++) {
-        uint64_t marks[STRIP_WORDS];
+        uint64_t relu_mask[STRIP_WORDS];
         for (size_t part = 0; part < STRIP_WORDS; part++)
-            marks[part] = masks_of(pattern, strip * STRIP_WORDS + part)[row];
-        kernels->vector->keep_marked(dense->at[row], STRIP_WORDS, marks, dense->at[row]);
+            relu_mask[part] = masks_of(pattern, strip * STRIP_WORDS + part)[row];
+        kernels->vector->apply_relu_mask(dense->at[row], STRIP_WORDS, relu_mask, dense->at[row]);
     }
 }
 

@@ -57,18 +57,19 @@ static double pace(const step_profile *step, cluster_size cluster, size_t runnin
     return fmin(unhindered, cluster.bandwidth / step->bytes) / (double)running;
 }
 
-/* Sets each lane's pace, which is 0 if it is idle, and returns the time until the next job ends. */
-static double set_paces(const step_profile *step, cluster_size cluster, size_t lanes,
+/* Sets each worker's pace, which is 0 if it is idle, and returns the time until the next job ends.
+ */
+static double set_paces(const step_profile *step, cluster_size cluster, size_t workers,
                         const double *left, double *paces) {
     double soonest = INFINITY;
-    for (size_t first = 0; first < cluster.nodes * lanes; first += lanes) {
+    for (size_t first = 0; first < cluster.nodes * workers; first += workers) {
         size_t running = 0;
-        for (size_t lane = first; lane < first + lanes; lane++)
-            running += left[lane] >= 0;
+        for (size_t worker = first; worker < first + workers; worker++)
+            running += left[worker] >= 0;
         const double shared = running > 0 ? pace(step, cluster, running) : 0;
-        for (size_t lane = first; lane < first + lanes; lane++) {
-            paces[lane] = left[lane] >= 0 ? shared : 0;
-            soonest = left[lane] >= 0 ? fmin(soonest, left[lane] / shared) : soonest;
+        for (size_t worker = first; worker < first + workers; worker++) {
+            paces[worker] = left[worker] >= 0 ? shared : 0;
+            soonest = left[worker] >= 0 ? fmin(soonest, left[worker] / shared) : soonest;
         }
     }
     return soonest;
@@ -79,24 +80,25 @@ heed_status forecast_jobs(const step_profile *step, const double *steps, size_t 
     enum { IDLE = -1 };
     SCOPED_ARENA(scratch);
     const first_deal deal = deal_jobs(jobs, cluster.nodes, cluster.cores);
-    const size_t lanes = deal.ranks * deal.lanes;
-    double *left = ARENA_NEW(&scratch, double, lanes), *paces = ARENA_NEW(&scratch, double, lanes);
+    const size_t workers = deal.ranks * deal.workers;
+    double *left = ARENA_NEW(&scratch, double, workers),
+           *paces = ARENA_NEW(&scratch, double, workers);
     TRY(arena_check(&scratch, error));
-    for (size_t lane = 0; lane < lanes; lane++) {
-        const size_t job = first_job(deal, lane / deal.lanes, lane % deal.lanes);
-        left[lane] = job < jobs ? steps[job] : IDLE;
+    for (size_t worker = 0; worker < workers; worker++) {
+        const size_t job = first_job(deal, worker / deal.workers, worker % deal.workers);
+        left[worker] = job < jobs ? steps[job] : IDLE;
     }
     *seconds = 0;
-    for (size_t next = lanes;;) {
-        const double wait = set_paces(step, cluster, deal.lanes, left, paces);
+    for (size_t next = workers;;) {
+        const double wait = set_paces(step, cluster, deal.workers, left, paces);
         if (isinf(wait))
             return HEED_OK;
         *seconds += wait;
-        for (size_t lane = 0; lane < lanes; lane++)
-            if (paces[lane] > 0 && left[lane] / paces[lane] <= wait)
-                left[lane] = next < jobs ? steps[next++] : IDLE;
-            else if (paces[lane] > 0)
-                left[lane] = fmax(0, left[lane] - wait * paces[lane]);
+        for (size_t worker = 0; worker < workers; worker++)
+            if (paces[worker] > 0 && left[worker] / paces[worker] <= wait)
+                left[worker] = next < jobs ? steps[next++] : IDLE;
+            else if (paces[worker] > 0)
+                left[worker] = fmax(0, left[worker] - wait * paces[worker]);
     }
 }
 

@@ -28,7 +28,7 @@ int team_size(const heed_runtime *runtime) {
     return (int)fmin(omp_get_max_threads(), threads_within_quota); /* which follows the affinity */
 }
 
-size_t lane_count(const heed_runtime *runtime, size_t jobs) {
+size_t worker_count(const heed_runtime *runtime, size_t jobs) {
     return min_size(jobs, (size_t)team_size(runtime));
 }
 
@@ -39,8 +39,8 @@ first_deal deal_jobs(size_t jobs, size_t ranks, size_t threads) {
 }
 
 /* To and fro, so that the rank with the longest job gets the shortest of the next round. */
-size_t first_job(first_deal deal, size_t rank, size_t lane) {
-    return lane * deal.ranks + (lane % 2 ? deal.ranks - 1 - rank : rank);
+size_t first_job(first_deal deal, size_t rank, size_t worker) {
+    return worker * deal.ranks + (worker % 2 ? deal.ranks - 1 - rank : rank);
 }
 
 typedef struct {
@@ -54,21 +54,21 @@ typedef struct {
     shared_failure failure;
 } job_queue;
 
-/* The rank's dealt jobs come first, for whichever of its lanes is free. */
+/* The rank's dealt jobs come first, for whichever of its workers is free. */
 static size_t take_job(job_queue *queue) {
     const size_t turn = queue->taken++;
-    return turn < queue->deal.lanes ? first_job(queue->deal, rank_of(queue->runtime), turn)
-                                    : desk_take(queue->desk);
+    return turn < queue->deal.workers ? first_job(queue->deal, rank_of(queue->runtime), turn)
+                                      : desk_take(queue->desk);
 }
 
-static void drain(job_queue *queue, size_t lane) {
+static void drain(job_queue *queue, size_t worker) {
     for (size_t job; queue->failure.status == HEED_OK && (job = take_job(queue)) < queue->count;) {
         heed_error error;
         heed_status status = cancel_check(queue->runtime, &error);
         if (status == HEED_OK)
             status = ranks_check(queue->runtime, &error);
         if (status == HEED_OK)
-            status = queue->run(queue->shared, job, lane, &error);
+            status = queue->run(queue->shared, job, worker, &error);
         failure_record(&queue->failure, status, &error);
     }
 }
@@ -78,18 +78,18 @@ heed_status jobs_share(progress_meter *meter, size_t count, job_function *run, v
     SCOPED_ARENA(scratch);
     const heed_runtime *runtime = meter->runtime;
     const size_t threads = (size_t)team_size(runtime), ranks = rank_count(runtime);
-    const size_t lanes = deal_jobs(count, ranks, threads).lanes;
+    const size_t workers = deal_jobs(count, ranks, threads).workers;
     const first_deal deal = deal_jobs(count, ranks, ranks_smallest_team(runtime));
     job_queue queue = {runtime, run, shared, count, deal, .failure.error = error};
-    TRY(desk_open(&scratch, meter, deal.ranks * deal.lanes, &queue.desk, error));
+    TRY(desk_open(&scratch, meter, deal.ranks * deal.workers, &queue.desk, error));
 
     /* The team waits at the region's barrier, where a thread takes any task. In a taskwait it
      * would take only its own children, and could not help with another job's loops. */
 #pragma omp parallel num_threads(team_size(runtime))
 #pragma omp single nowait
-    for (size_t lane = 0; lane < lanes; lane++) {
+    for (size_t worker = 0; worker < workers; worker++) {
 #pragma omp task shared(queue)
-        drain(&queue, lane);
+        drain(&queue, worker);
     }
     TRY(queue.failure.status);
     desk_close(queue.desk);

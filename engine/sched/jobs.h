@@ -15,14 +15,14 @@
  * other. libgomp stops deferring past 64 tasks a thread, so the count stays below that. */
 #define PARALLEL_FOR PRAGMA(omp taskloop default(shared) num_tasks(32 * omp_get_num_threads()))
 
-/* Jobs that run at the same time have different lanes, so `lane` can index their workspaces. */
-typedef heed_status job_function(void *shared, size_t job, size_t lane, heed_error *error);
+/* Jobs that run at the same time have different workers, so `worker` can index their workspaces. */
+typedef heed_status job_function(void *shared, size_t job, size_t worker, heed_error *error);
 
 /* The runtime's threads; by default, as many as the process's cores and memory allow. */
 int team_size(const heed_runtime *runtime);
 
-/* How many lanes jobs_run uses for this many jobs. */
-size_t lane_count(const heed_runtime *runtime, size_t jobs);
+/* How many workers jobs_run uses for this many jobs. */
+size_t worker_count(const heed_runtime *runtime, size_t jobs);
 
 /* Starts jobs 0 … count − 1 in order. After a failure no more start, and it is returned. */
 heed_status jobs_run(const heed_runtime *runtime, size_t count, job_function *run, void *shared,
@@ -33,13 +33,13 @@ heed_status jobs_run(const heed_runtime *runtime, size_t count, job_function *ru
 heed_status jobs_share(progress_meter *meter, size_t count, job_function *run, void *shared,
                        heed_error *error);
 
-/* How jobs_share begins. Each rank is dealt `lanes` jobs, and the rest go on demand. */
+/* How jobs_share begins. Each rank is dealt `workers` jobs, and the rest go on demand. */
 typedef struct {
-    size_t ranks, lanes;
+    size_t ranks, workers;
 } first_deal;
 
 first_deal deal_jobs(size_t jobs, size_t ranks, size_t threads);
 
-size_t first_job(first_deal deal, size_t rank, size_t lane);
+size_t first_job(first_deal deal, size_t rank, size_t worker);
 
 #endif

@@ -58,8 +58,8 @@ static heed_status cycle_slot(stream *flow, size_t slot, heed_error *error) {
     return HEED_OK;
 }
 
-static heed_status run_slot(void *state, size_t slot, size_t lane, heed_error *error) {
-    (void)lane;
+static heed_status run_slot(void *state, size_t slot, size_t worker, heed_error *error) {
+    (void)worker;
     stream *flow = state;
     const heed_status status = cycle_slot(flow, slot, error);
     if (status != HEED_OK)

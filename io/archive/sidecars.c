@@ -1,7 +1,7 @@
 #include "io/archive/sidecars.h"
 
 #include "engine/core/numbers.h"
-#include "io/formats/document.h"
+#include "io/formats/json.h"
 #include "io/fs/checksum.h"
 #include "io/labels/classes.h"
 
@@ -84,12 +84,12 @@ static heed_status read_json(member_reader *members, const member *file, stated_
     if (text.size > MAX_JSON_BYTES) /* a streamed zip gives no size beforehand */
         return HEED_OK;
     TRY(status);
-    if (document_parse(&scratch, (byte_span){text.data, text.size}, file->place, &document,
+    if (json_doc_parse(&scratch, (byte_span){text.data, text.size}, file->place, &document,
                        error) != HEED_OK)
         return HEED_OK;
     for (size_t i = 0; i < COUNT_OF(KEYS) && !stated->source; i++) {
         const json_t *value = json_object_get(document, KEYS[i]);
-        value_text described = document_describe(value);
+        value_text described = json_doc_describe(value);
         if (value && parse_class(described.text, stated))
             stated->source = IN_JSON;
     }

@@ -40,17 +40,17 @@ static heed_status read_description(arena *owner, feature_cache *cache, heed_err
                     "%s: the cache is unfinished; run its 'heed extract' again to resume",
                     cache->path);
     int format, sizes[3], counts[3];
-    TRY(document_unpack(cache->description, record.text, error, "{s:i}", "format", &format));
+    TRY(json_doc_unpack(cache->description, record.text, error, "{s:i}", "format", &format));
     if (format != CACHE_FORMAT)
         return FAIL(error, HEED_BAD_INPUT, "%s: cache format %d needs a newer heed", cache->path,
                     format);
-    TRY(document_unpack(cache->description, record.text, error,
+    TRY(json_doc_unpack(cache->description, record.text, error,
                         "{s:s, s:s, s:s, s:s, s:[iii], s:i, s:i, s:i, s:F}", "model",
                         &cache->origin.model, "weights", &cache->origin.weights, "resize",
                         &cache->origin.resize, "checksum", &cache->checksum, "shape", &sizes[0],
                         &sizes[1], &sizes[2], "images", &counts[0], "classes", &counts[1],
                         "skipped", &counts[2], "density", &cache->summary.density));
-    TRY(document_unpack(cache->description, record.text, error, "{s?s}", "place",
+    TRY(json_doc_unpack(cache->description, record.text, error, "{s?s}", "place",
                         &cache->origin.place));
     const json_t *decoder = json_object_get(recipe, "decoder");
     cache->decoder = decoder ? (unsigned)json_integer_value(decoder) : DECODER_FIRST;

@@ -3,7 +3,7 @@
 #define HEED_IO_CACHE_CACHE_H
 
 #include "engine/ops/sparse.h"
-#include "io/formats/document.h"
+#include "io/formats/json.h"
 #include "io/formats/shape.h"
 
 #include <heed/cache.h>

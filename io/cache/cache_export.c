@@ -47,7 +47,7 @@ heed_status heed_cache_export(const char *path, const char *out, const heed_runt
                       .files = {"features.npy", "labels.npy", "names.txt"}};
     json_t *done;
     TRY(cache_open(&scratch, path, &cache, error));
-    TRY(document_pack(&scratch, &export.recipe, error, "{s:s}", "cache", cache.checksum));
+    TRY(json_doc_pack(&scratch, &export.recipe, error, "{s:s}", "cache", cache.checksum));
     TRY(folder_open(&scratch, out, FOLDER_PROTECT, runtime, &folder, error));
     TRY(product_claim(&scratch, &folder, &export, &done, error));
     if (done)

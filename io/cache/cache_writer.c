@@ -62,7 +62,7 @@ heed_status cache_writer_tidy(const output_folder *folder, json_t *description, 
     name_list journals;
     if (folder->policy == FOLDER_PREVIEW)
         return HEED_OK;
-    TRY(document_unpack(description, folder->path, error, "{s:s, s:s, s?s}", "weights",
+    TRY(json_doc_unpack(description, folder->path, error, "{s:s, s:s, s?s}", "weights",
                         &origin.weights, "resize", &origin.resize, "place", &origin.place));
     TRY(list_journals(&scratch, folder, origin, &journals, error));
     for (size_t i = 0; i < journals.count; i++)
@@ -147,8 +147,8 @@ static heed_status read_features(const cache_writer *writer, const listed_image 
     return HEED_OK;
 }
 
-static heed_status copy_features(void *state, size_t job, size_t lane, heed_error *error) {
-    (void)lane;
+static heed_status copy_features(void *state, size_t job, size_t worker, heed_error *error) {
+    (void)worker;
     feature_copy *copy = state;
     SCOPED_SPAN(copy->meter.runtime, "sort the cache");
     SCOPED_BUFFER(room);
@@ -208,7 +208,7 @@ static heed_status write_cache(arena *owner, const cache_writer *writer,
     TRY(file_write(path_join(folder, CACHE_INDEX).text, outline->index->data, outline->index->size,
                    error));
     TRY(write_skipped(folder, outline->skipped, error));
-    return document_pack(
+    return json_doc_pack(
         owner, description, error,
         "{s:i, s:i, s:i, s:i, s:f, s:[iii], s:s, s:s, s:s, s:s*, s:s, s:s}", "format", CACHE_FORMAT,
         "images", (int)outline->examples.count, "classes", (int)outline->classes, "skipped",

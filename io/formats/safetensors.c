@@ -28,7 +28,7 @@ heed_status safetensors_open(arena *owner, const char *path, safetensors_file *f
     file->path = arena_printf(owner, "%s", path);
     file->payload = (byte_span){bytes.data + start, bytes.size - start};
     TRY(arena_check(owner, error));
-    return document_parse(owner, (byte_span){bytes.data + sizeof length, length}, path,
+    return json_doc_parse(owner, (byte_span){bytes.data + sizeof length, length}, path,
                           &file->header, error);
 }
 
@@ -56,7 +56,7 @@ static heed_status locate(const safetensors_file *file, const char *name, tensor
     const char *type_name;
     json_t *sizes;
     json_int_t begin, end;
-    TRY(document_unpack(json_object_get(file->header, name), file->path, error,
+    TRY(json_doc_unpack(json_object_get(file->header, name), file->path, error,
                         "{s:s, s:o, s:[I, I]}", "dtype", &type_name, "shape", &sizes,
                         "data_offsets", &begin, &end));
     for (*type = 0; *type < TYPE_COUNT && strcmp(type_name, TYPE_NAMES[*type]) != 0;)
@@ -115,10 +115,10 @@ static heed_status describe_tensor(json_t *header, const named_tensor *entry, si
     const size_t begin = *offset;
     *offset += shape_count(shape) * sizeof(float);
     json_t *description;
-    TRY(document_pack(&scratch, &description, error, "{s:s, s:[], s:[I, I]}", "dtype", "F32",
+    TRY(json_doc_pack(&scratch, &description, error, "{s:s, s:[], s:[I, I]}", "dtype", "F32",
                       "shape", "data_offsets", (json_int_t)begin, (json_int_t)*offset));
     for (size_t axis = 0; axis < shape.rank; axis++)
-        TRY(document_append(json_object_get(description, "shape"),
+        TRY(json_doc_append(json_object_get(description, "shape"),
                             json_integer((json_int_t)shape.sizes[axis]), error));
     return json_object_set(header, entry->name, description) == 0 ? HEED_OK : FAIL_MEMORY(error);
 }
@@ -127,7 +127,7 @@ heed_status safetensors_save(const char *path, json_t *metadata, const named_ten
                              size_t count, heed_error *error) {
     SCOPED_ARENA(scratch);
     json_t *header;
-    TRY(document_pack(&scratch, &header, error, "{s:O}", METADATA, metadata));
+    TRY(json_doc_pack(&scratch, &header, error, "{s:O}", METADATA, metadata));
     for (size_t i = 0, offset = 0; i < count; i++)
         TRY(describe_tensor(header, &tensors[i], &offset, error));
     char *text = json_dumps(header, JSON_COMPACT);

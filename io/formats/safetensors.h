@@ -3,7 +3,7 @@
 #define HEED_IO_FORMATS_SAFETENSORS_H
 
 #include "engine/core/numbers.h"
-#include "io/formats/document.h"
+#include "io/formats/json.h"
 #include "io/formats/shape.h"
 
 /* Float32, in C order. */

@@ -58,7 +58,7 @@ heed_status inputs_resolve(arena *owner, const char *const *given, size_t count,
         stamp += checksum(base, strlen(base), summary.stamp);
     }
     inputs->bytes = inputs->piped ? 0 : bytes;
-    return document_pack(owner, &inputs->description, error, "{s:i, s:I, s:s, s:o*}", "count",
+    return json_doc_pack(owner, &inputs->description, error, "{s:i, s:I, s:s, s:o*}", "count",
                          (int)inputs->count, "bytes", (json_int_t)bytes, "stamp",
                          checksum_format(stamp).text, "piped", inputs->piped ? json_true() : NULL);
 }

@@ -2,7 +2,7 @@
 #ifndef HEED_IO_FS_INPUTS_H
 #define HEED_IO_FS_INPUTS_H
 
-#include "io/formats/document.h"
+#include "io/formats/json.h"
 
 typedef struct {
     const char *const *paths; /* with ranges written out */

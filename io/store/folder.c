@@ -57,12 +57,12 @@ static heed_status read_parts(arena *owner, const char *path, record_parts *part
                               heed_error *error) {
     json_t *record;
     int format;
-    TRY(document_read(owner, path, &record, error));
-    TRY(document_unpack(record, path, error, "{s:i}", "format", &format));
+    TRY(json_doc_read(owner, path, &record, error));
+    TRY(json_doc_unpack(record, path, error, "{s:i}", "format", &format));
     if (format != RECORD_FORMAT)
         return FAIL(error, HEED_BAD_INPUT, "%s: format %d needs a newer heed; this one reads %d",
                     path, format, RECORD_FORMAT);
-    return document_unpack(record, path, error, "{s:o, s?o, s?o}", "recipe", &parts->recipe,
+    return json_doc_unpack(record, path, error, "{s:o, s?o, s?o}", "recipe", &parts->recipe,
                            "files", &parts->checksums, "result", &parts->result);
 }
 
@@ -97,11 +97,11 @@ heed_status record_find(arena *owner, const char *folder, const char *name, json
 
 static heed_status sum_files(arena *owner, const char *folder, const product *made,
                              json_t **checksums, heed_error *error) {
-    TRY(document_pack(owner, checksums, error, "[]"));
+    TRY(json_doc_pack(owner, checksums, error, "[]"));
     for (const char *const *name = made->files; *name; name++) {
         checksum_text sum;
         TRY(checksum_file(path_join(folder, *name).text, &sum, error));
-        TRY(document_append(*checksums, json_string(sum.text), error));
+        TRY(json_doc_append(*checksums, json_string(sum.text), error));
     }
     return HEED_OK;
 }
@@ -112,10 +112,10 @@ heed_status product_finish(const output_folder *folder, const product *made, jso
     json_t *record, *checksums = NULL;
     if (result && made->summed)
         TRY(sum_files(&scratch, folder->path, made, &checksums, error));
-    TRY(document_pack(&scratch, &record, error, "{s:i, s:s, s:O, s:O*, s:O*}", "format",
+    TRY(json_doc_pack(&scratch, &record, error, "{s:i, s:s, s:O, s:O*, s:O*}", "format",
                       RECORD_FORMAT, "heed", HEED_VERSION, "recipe", made->recipe, "files",
                       checksums, "result", result));
-    return document_write(path_join(folder->path, made->record).text, record, error);
+    return json_doc_write(path_join(folder->path, made->record).text, record, error);
 }
 
 /* The first of the product's files that exists, or that is missing; NULL if there is none. */
@@ -172,7 +172,7 @@ static const char *differing_key(json_t *recipe, const json_t *other) {
 
 /* A recipe leaves out the later settings where they have their defaults. */
 static value_text describe_setting(const json_t *value) {
-    return value ? document_describe(value) : (value_text){"at its default"};
+    return value ? json_doc_describe(value) : (value_text){"at its default"};
 }
 
 heed_status recipe_refuse(const char *path, json_t *old_recipe, json_t *new_recipe,

@@ -7,7 +7,7 @@
 #ifndef HEED_IO_STORE_FOLDER_H
 #define HEED_IO_STORE_FOLDER_H
 
-#include "io/formats/document.h"
+#include "io/formats/json.h"
 
 #include <heed/runtime.h>
 

@@ -34,7 +34,7 @@ static heed_status check_argument(const model_config *config, const char *argume
         return HEED_OK;
     return FAIL(error, HEED_BAD_INPUT,
                 "%s: builds the network with %s %s, but heed runs only its plain form",
-                config->path.text, argument, document_describe(value).text);
+                config->path.text, argument, json_doc_describe(value).text);
 }
 
 heed_status config_read(arena *owner, const char *weights, model_config *config,
@@ -42,7 +42,7 @@ heed_status config_read(arena *owner, const char *weights, model_config *config,
     *config = (model_config){path_join(path_parent(weights).text, "config.json")};
     if (!path_exists(config->path.text))
         return HEED_OK;
-    TRY(document_read(owner, config->path.text, &config->document, error));
+    TRY(json_doc_read(owner, config->path.text, &config->document, error));
     const char *architecture = json_string_value(json_object_get(config->document, "architecture"));
     if (architecture && !(config->design = design_called(architecture)))
         return FAIL(error, HEED_BAD_INPUT, "%s: its architecture is %s, by %s; " NETWORKS_RUN,
@@ -63,11 +63,11 @@ static heed_status read_crop(json_t *settings, const char *path, crop_rule *crop
     const char *filter, *mode = "center";
     int channels, height, width;
     double share;
-    TRY(document_unpack(settings, path, error, "{s:[iii], s:s, s:F, s?s}", "input_size", &channels,
+    TRY(json_doc_unpack(settings, path, error, "{s:[iii], s:s, s:F, s?s}", "input_size", &channels,
                         &height, &width, "interpolation", &filter, "crop_pct", &share, "crop_mode",
                         &mode));
     if (height != INPUT_SIDE || width != INPUT_SIDE)
-        TRY(document_unpack(settings, path, error, "{s?[iii], s?F}", "test_input_size", &channels,
+        TRY(json_doc_unpack(settings, path, error, "{s?[iii], s?F}", "test_input_size", &channels,
                             &height, &width, "test_crop_pct", &share));
     const bool bicubic = strcmp(filter, "bicubic") == 0;
     if (height != INPUT_SIDE || width != INPUT_SIDE || strcmp(mode, "center") != 0 ||
@@ -87,11 +87,11 @@ static heed_status read_levels(json_t *settings, const char *path, input_rule *i
                                heed_error *error) {
     const char *space = NULL;
     double mean[RGB], deviation[RGB];
-    TRY(document_unpack(settings, path, error, "{s:[FFF], s:[FFF], s?s}", "mean", &mean[0],
+    TRY(json_doc_unpack(settings, path, error, "{s:[FFF], s:[FFF], s?s}", "mean", &mean[0],
                         &mean[1], &mean[2], "std", &deviation[0], &deviation[1], &deviation[2],
                         "input_space", &space));
     double black = 0, white = mean[0] > 1 ? UINT8_MAX : 1;
-    TRY(document_unpack(settings, path, error, "{s?[FF]}", "input_range", &black, &white));
+    TRY(json_doc_unpack(settings, path, error, "{s?[FF]}", "input_range", &black, &white));
     if (black != 0 || (white != 1 && white != UINT8_MAX))
         return FAIL(error, HEED_BAD_INPUT, "%s: its input_range is neither [0, 1] nor [0, 255]",
                     path);

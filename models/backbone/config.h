@@ -2,7 +2,7 @@
 #ifndef HEED_MODELS_BACKBONE_CONFIG_H
 #define HEED_MODELS_BACKBONE_CONFIG_H
 
-#include "io/formats/document.h"
+#include "io/formats/json.h"
 #include "models/backbone/network.h"
 #include "models/backbone/pixels.h"
 

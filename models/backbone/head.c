@@ -1,9 +1,9 @@
 #include "models/backbone/head.h"
 
 #include "engine/core/trace.h"
-#include "engine/ops/diagonal.h"
+#include "engine/ops/scale_gradient.h"
 #include "engine/sched/jobs.h"
-#include "engine/sched/spread.h"
+#include "engine/sched/replicas.h"
 #include "models/backbone/head_stages.h"
 
 #include <math.h>
@@ -67,7 +67,7 @@ static void forward_strip(const network_head *head, head_pass *pass, size_t laye
 void head_forward(const network_head *head, head_pass *pass, head_batch batch) {
     const size_t rows = batch.two_gains ? 2 * batch.count : batch.count;
     for (size_t layer = 0; layer < head->layer_count; layer++)
-        pass->inputs[layer].rows = pass->slopes[layer].rows = rows;
+        pass->inputs[layer].rows = pass->gradients[layer].rows = rows;
     if (head->reads_z) {
         gather(head, &pass->inputs[0], batch);
     } else {
@@ -84,29 +84,30 @@ void head_forward(const network_head *head, head_pass *pass, head_batch batch) {
 
 /* Backward */
 
-static void keep_fc6_slopes(const network_head *head, head_pass *pass, size_t strip,
-                            dense_strip *slopes) {
-    sparse_mask_strip(&head->kernels, &pass->inputs[1], strip, slopes);
-    const size_t width = pass->fc6_slopes.width;
+static void keep_fc6_gradients(const network_head *head, head_pass *pass, size_t strip,
+                               dense_strip *gradients) {
+    sparse_mask_strip(&head->kernels, &pass->inputs[1], strip, gradients);
+    const size_t width = pass->fc6_gradients.width;
     for (size_t column = 0; column < STRIP_COLUMNS; column += width)
         for (size_t row = 0; row < pass->inputs[1].rows; row++)
-            memcpy(panels_at(&pass->fc6_slopes, row, strip * STRIP_COLUMNS + column),
-                   slopes->at[row] + column, width * sizeof(float));
+            memcpy(panels_at(&pass->fc6_gradients, row, strip * STRIP_COLUMNS + column),
+                   gradients->at[row] + column, width * sizeof(float));
 }
 
-/* The slopes by a layer's input pass through the ReLU below, where it was on. */
+/* The gradients by a layer's input pass through the ReLU below, where it was on. */
 static void backward_strip(const network_head *head, head_pass *pass, size_t layer, size_t strip) {
     static const char *const NAMES[] = {"fc6 backward", "fc7 backward", "fc8 backward"};
     SCOPED_SPAN(head->runtime, last_layer(head) > 0 ? NAMES[layer] : "fc backward");
     const panel_matrix *weights = &head->layers[layer].backward;
-    dense_strip slopes;
-    sparse_multiply(&head->kernels, &pass->slopes[layer], weights, NULL, strip, &slopes);
+    dense_strip gradients;
+    sparse_multiply(&head->kernels, &pass->gradients[layer], weights, NULL, strip, &gradients);
     if (layer == 0)
-        give_strip(&slopes, strip, pass->slopes[0].rows, pass->top, weights->columns);
+        give_strip(&gradients, strip, pass->gradients[0].rows, pass->top, weights->columns);
     else if (layer == 1 && head->reads_z)
-        keep_fc6_slopes(head, pass, strip, &slopes);
+        keep_fc6_gradients(head, pass, strip, &gradients);
     else
-        sparse_set_strip_within(&pass->slopes[layer - 1], strip, &slopes, &pass->inputs[layer]);
+        sparse_set_strip_within(&pass->gradients[layer - 1], strip, &gradients,
+                                &pass->inputs[layer]);
 }
 
 /* A channel tends to be on at neighbouring positions, so its runs go together. The last position,
@@ -124,7 +125,7 @@ void head_gain_gradient(const network_head *head, const head_pass *pass, float *
     PARALLEL_FOR
     for (size_t task = 0; task < sweep.parts; task++) {
         SCOPED_SPAN(head->runtime, "fc6 backward");
-        add_scale_gradient(&head->kernels, &pass->inputs[0], &pass->fc6_slopes, sweep.weights,
+        add_scale_gradient(&head->kernels, &pass->inputs[0], &pass->fc6_gradients, sweep.weights,
                            runs_of_task(head->shape, sweep_take(&sweep)), gradient);
     }
 }
@@ -132,7 +133,7 @@ void head_gain_gradient(const network_head *head, const head_pass *pass, float *
 void head_backward(const network_head *head, head_pass *pass, const sparse_vector *features,
                    float *gradient) {
     const size_t rows = pass->inputs[0].rows, lowest = head->reads_z ? 1 : 0;
-    take_rows(head, &pass->slopes[last_layer(head)], (float *)pass->logits, LOGIT_STRIDE);
+    take_rows(head, &pass->gradients[last_layer(head)], (float *)pass->logits, LOGIT_STRIDE);
     for (size_t layer = head->layer_count; layer-- > lowest;) {
         weight_sweep sweep = sweep_of_strips(&head->layers[layer].backward);
         PARALLEL_FOR

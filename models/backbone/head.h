@@ -1,9 +1,9 @@
 /* The head: gain ⊙ z → logits, through the stages after the gain's place and the dense layers; and
  * the loss's gradient with respect to the gain. The weights are frozen and need no gradients.
  *
- * In a VGG about four fifths of each dense layer's input is zero, and so are its slopes, so those
- * products are sparse × dense. Called within a job, each pass spreads over any idle threads, and
- * its results do not depend on them. */
+ * In a VGG about four fifths of each dense layer's input is zero, and so are its gradients, so
+ * those products are sparse × dense. Called within a job, each pass spreads over any idle threads,
+ * and its results do not depend on them. */
 #ifndef HEED_MODELS_BACKBONE_HEAD_H
 #define HEED_MODELS_BACKBONE_HEAD_H
 
@@ -33,18 +33,18 @@ typedef struct {
 
 /* One batch on its way through. */
 typedef struct {
-    float (*logits)[LOGIT_STRIDE];          /* (HEAD_BATCH, 1000), then zeros */
-    sparse_matrix inputs[MAX_DENSE_LAYERS]; /* of each dense layer */
-    sparse_matrix slopes[MAX_DENSE_LAYERS]; /* of the loss, by their sums */
+    float (*logits)[LOGIT_STRIDE];             /* (HEAD_BATCH, 1000), then zeros */
+    sparse_matrix inputs[MAX_DENSE_LAYERS];    /* of each dense layer */
+    sparse_matrix gradients[MAX_DENSE_LAYERS]; /* of the loss, by their sums */
 
     /* If fc6 reads z. The backward pass then puts z itself in inputs[0]. */
-    panel_matrix fc6_slopes; /* in place of slopes[0] */
+    panel_matrix fc6_gradients; /* in place of gradients[0] */
 
     /* Otherwise */
     const stack_workspace *workspaces; /* (threads), shared with the other passes */
-    float *top;                        /* (HEAD_BATCH, inputs): inputs[0], and then its slopes */
-    uint64_t *marks;                   /* (groups, STACK_BATCH · mark_words) */
-    float *gradients;                  /* (groups, z's shape) */
+    float *top;                        /* (HEAD_BATCH, inputs): inputs[0], and then its gradients */
+    uint64_t *relu_mask;               /* (groups, STACK_BATCH · relu_mask_words) */
+    float *group_gradients;            /* (groups, z's shape) */
 } head_pass;
 
 static inline bool head_has_stages(const network_head *head) {
@@ -72,12 +72,12 @@ typedef struct {
  * the rest of the batch. */
 void head_forward(const network_head *head, head_pass *pass, head_batch batch);
 
-/* After head_forward with one gain, and with the logits replaced by the loss's slope for each of
+/* After head_forward with one gain, and with the logits replaced by the loss's gradient for each of
  * them: adds the loss's gradient to `gradient`, of z's shape. */
 void head_backward(const network_head *head, head_pass *pass, const sparse_vector *features,
                    float *gradient);
 
-/* head_backward's last step if fc6 reads z: from its slopes and z to the gain. */
+/* head_backward's last step if fc6 reads z: from its gradients and z to the gain. */
 void head_gain_gradient(const network_head *head, const head_pass *pass, float *gradient);
 
 /* The size of what the last layer reads: fc7's output, or a ResNet's pooled vector. */

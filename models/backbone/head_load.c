@@ -3,7 +3,7 @@
 
 #include "engine/core/trace.h"
 #include "engine/sched/jobs.h"
-#include "engine/sched/spread.h"
+#include "engine/sched/replicas.h"
 
 #include <string.h>
 
@@ -41,7 +41,7 @@ static heed_status load_forward(arena *owner, const weights_file *weights, size_
         SCOPED_SPAN(head->runtime, "pack weights");
         panels_fill(forward, panel, source, order);
     }
-    return panels_spread(owner, head->stack.topology, forward, error);
+    return panels_replicate(owner, head->stack.topology, forward, error);
 }
 
 static heed_status load_backward(arena *owner, size_t layer, network_head *head,
@@ -55,7 +55,7 @@ static heed_status load_backward(arena *owner, size_t layer, network_head *head,
         SCOPED_SPAN(head->runtime, "pack weights");
         panels_fill_transposed(backward, panel, forward);
     }
-    return panels_spread(owner, head->stack.topology, backward, error);
+    return panels_replicate(owner, head->stack.topology, backward, error);
 }
 
 heed_status head_load(arena *owner, const weights_file *weights, head_use use,
@@ -81,13 +81,14 @@ heed_status head_load(arena *owner, const weights_file *weights, head_use use,
 static void allocate_backward(arena *owner, const network_head *head, head_pass *pass) {
     const size_t count = shape_count(head->shape), groups = divide_up(HEAD_BATCH, STACK_BATCH);
     for (size_t layer = head->reads_z ? 1 : 0; layer < head->layer_count; layer++)
-        pass->slopes[layer] = sparse_create(owner, head->layers[layer].forward.columns);
+        pass->gradients[layer] = sparse_create(owner, head->layers[layer].forward.columns);
     if (head->reads_z) {
         const panel_matrix *fc6 = &head->layers[0].forward;
-        pass->fc6_slopes = panels_create(owner, HEAD_BATCH, fc6->columns, fc6->width);
+        pass->fc6_gradients = panels_create(owner, HEAD_BATCH, fc6->columns, fc6->width);
     } else {
-        pass->marks = ARENA_NEW(owner, uint64_t, groups * STACK_BATCH * head->stack.mark_words);
-        pass->gradients = arena_allocate(owner, groups, count * sizeof(float));
+        pass->relu_mask =
+            ARENA_NEW(owner, uint64_t, groups * STACK_BATCH * head->stack.relu_mask_words);
+        pass->group_gradients = arena_allocate(owner, groups, count * sizeof(float));
     }
 }
 

@@ -34,9 +34,9 @@ static size_t output_size(const network_head *head) {
 
 static stack_batch group_at(const network_head *head, const head_pass *pass, size_t first,
                             size_t rows) {
-    return (stack_batch){&head->stack, &pass->workspaces[omp_get_thread_num()],
-                         min_size(STACK_BATCH, rows - first),
-                         pass->marks ? pass->marks + first * head->stack.mark_words : NULL};
+    return (stack_batch){
+        &head->stack, &pass->workspaces[omp_get_thread_num()], min_size(STACK_BATCH, rows - first),
+        pass->relu_mask ? pass->relu_mask + first * head->stack.relu_mask_words : NULL};
 }
 
 /* Forward */
@@ -96,21 +96,22 @@ void head_stages_forward(const network_head *head, head_pass *pass, head_batch b
 
 /* Backward */
 
-static void spread_slopes(const float *top, size_t size, float scale, float *output, size_t count) {
+static void broadcast_gradients(const float *top, size_t size, float scale, float *output,
+                                size_t count) {
     for (size_t start = 0; start < count; start += size)
 #pragma omp simd
         for (size_t i = 0; i < size; i++)
             output[start + i] = scale * top[i];
 }
 
-/* gradient[i] += z[i] · slopes[i mod size]. */
-static void add_gradient(sparse_vector z, size_t count, const float *slopes, size_t size,
+/* gradient[i] += z[i] · gradients[i mod size]. */
+static void add_gradient(sparse_vector z, size_t count, const float *gradients, size_t size,
                          float *gradient) {
     for (size_t start = 0; start < count; start += size)
         for (size_t word = 0; word < size; word += WORD_BITS)
             for (uint64_t mask = *z.masks++; mask; mask &= mask - 1) {
                 const size_t i = word + (size_t)__builtin_ctzll(mask);
-                gradient[start + i] += *z.values++ * slopes[i];
+                gradient[start + i] += *z.values++ * gradients[i];
             }
 }
 
@@ -119,15 +120,15 @@ static void backward_group(const network_head *head, head_pass *pass, const spar
     SCOPED_SPAN(head->runtime, "stages backward");
     const stack_batch group = group_at(head, pass, first, rows);
     const size_t count = shape_count(head->shape), size = output_size(head);
-    float *gradient = pass->gradients + first / STACK_BATCH * count;
+    float *gradient = pass->group_gradients + first / STACK_BATCH * count;
     memset(gradient, 0, count * sizeof *gradient);
     for (size_t image = 0; image < group.images; image++)
-        spread_slopes(pass->top + (first + image) * top_size(head), top_size(head), top_scale(head),
-                      stack_output(group) + image * size, size);
+        broadcast_gradients(pass->top + (first + image) * top_size(head), top_size(head),
+                            top_scale(head), stack_output(group) + image * size, size);
     for (size_t image = 0; image < group.images; image++) {
-        const float *slopes = head_has_stages(head) ? stack_retreat(group, image)
-                                                    : stack_output(group) + image * size;
-        add_gradient(features[first + image], count, slopes, unpacked_size(head), gradient);
+        const float *gradients = head_has_stages(head) ? stack_backward(group, image)
+                                                       : stack_output(group) + image * size;
+        add_gradient(features[first + image], count, gradients, unpacked_size(head), gradient);
     }
 }
 
@@ -145,6 +146,6 @@ void head_stages_backward(const network_head *head, head_pass *pass, const spars
         for (size_t group = 0; group * STACK_BATCH < rows; group++)
 #pragma omp simd
             for (size_t i = start; i < end; i++)
-                gradient[i] += pass->gradients[group * count + i];
+                gradient[i] += pass->group_gradients[group * count + i];
     }
 }

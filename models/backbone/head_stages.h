@@ -8,7 +8,7 @@
 /* Fills `rows` of pass->top. */
 void head_stages_forward(const network_head *head, head_pass *pass, head_batch batch, size_t rows);
 
-/* With those replaced by their slopes: adds the gain's gradient to `gradient`. */
+/* With those replaced by their gradients: adds the gain's gradient to `gradient`. */
 void head_stages_backward(const network_head *head, head_pass *pass, const sparse_vector *features,
                           size_t rows, float *gradient);
 

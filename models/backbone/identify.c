@@ -75,7 +75,7 @@ static heed_status unwrap_names(arena *owner, safetensors_file *file, heed_error
     const size_t length = strlen(prefix.text);
     const char *name;
     json_t *renamed, *description;
-    TRY(document_pack(owner, &renamed, error, "{}"));
+    TRY(json_doc_pack(owner, &renamed, error, "{}"));
     json_object_foreach (file->header, name, description) {
         const file_path bare = without_wrappers(name);
         const char *own = bare.text + (strncmp(bare.text, prefix.text, length) == 0 ? length : 0);

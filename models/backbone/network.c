@@ -118,7 +118,7 @@ static feature_map add_block(network_table *table, size_t stage, size_t block, f
         set_name(layer->norm, "layer%zu.0.downsample.1", stage);
         layer->shape.linear = true;
         layer->out = STAGE_OUT;
-        layer->slope_addend = in.slot;
+        layer->gradient_addend = in.slot;
     }
     const int count = bottleneck ? 3 : 2, strided = count - 1;
     feature_map map = in;
@@ -129,7 +129,7 @@ static feature_map add_block(network_table *table, size_t stage, size_t block, f
         set_name(layer->names[TIMM], "layer%zu.%zu.conv%d", stage, block, number);
         set_name(layer->norm, "layer%zu.%zu.bn%d", stage, block, number);
         if (number == 1 && !projected)
-            layer->slope_addend = STAGE_OUT;
+            layer->gradient_addend = STAGE_OUT;
         if (number == count) {
             layer->out = STAGE_OUT;
             layer->addend = projected ? STAGE_OUT : in.slot;

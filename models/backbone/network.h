@@ -13,7 +13,7 @@ enum { STAGE_COUNT = 5, MAX_LAYERS = 54, MAX_DENSE_LAYERS = 3, LAYER_NAME_SIZE =
 
 typedef enum { TIMM, TORCHVISION, KERAS, KERAS_3, NAMING_COUNT } weight_naming;
 
-/* The buffers that a stage's layers read and write. In a backward pass, each holds the slopes of
+/* The buffers that a stage's layers read and write. In a backward pass, each holds the gradients of
  * what it held before. */
 typedef enum { NO_MAP, STAGE_IN, STAGE_OUT, INNER_A, INNER_B, UNPOOLED, MAP_COUNT } map_slot;
 
@@ -21,9 +21,9 @@ typedef enum { NO_MAP, STAGE_IN, STAGE_OUT, INNER_A, INNER_B, UNPOOLED, MAP_COUN
 typedef struct {
     convolution_shape shape;
     map_slot in, out, addend;
-    map_slot slope_addend; /* the slopes that reach `in` by another way */
-    size_t pool_window;    /* of a max pooling that halves the side; 0 for none */
-    bool paired;           /* makes a stage with the next, for convolution_run_pair */
+    map_slot gradient_addend; /* the gradients that reach `in` by another way */
+    size_t pool_window;       /* of a max pooling that halves the side; 0 for none */
+    bool paired;              /* makes a stage with the next, for convolution_run_pair */
     char names[NAMING_COUNT][LAYER_NAME_SIZE];
     char norm[LAYER_NAME_SIZE]; /* the batch normalisation that stands for a bias, or empty */
 } layer_spec;

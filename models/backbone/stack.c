@@ -3,7 +3,7 @@
 #include "engine/core/trace.h"
 #include "engine/ops/pooling.h"
 #include "engine/sched/jobs.h"
-#include "engine/sched/spread.h"
+#include "engine/sched/replicas.h"
 
 static size_t map_size(const stage_stack *stack, size_t stage) {
     return shape_count(network_map_shape(&stack->table, stage));
@@ -15,7 +15,7 @@ static size_t images_at(const stage_stack *stack, size_t stage) {
                                      : STACK_BATCH;
 }
 
-static size_t mark_words_of(const layer_spec *spec) {
+static size_t relu_mask_words_of(const layer_spec *spec) {
     return spec->shape.linear ? 0 : convolution_output_size(spec->shape) / WORD_BITS;
 }
 
@@ -38,8 +38,8 @@ heed_status stack_load(arena *owner, const weights_file *weights, stage_range st
             continue;
         stack->backward[layer] =
             convolution_create(owner, &stack->kernels, convolution_reverse(spec->shape));
-        stack->mark_start[layer] = stack->mark_words;
-        stack->mark_words += mark_words_of(spec);
+        stack->relu_mask_start[layer] = stack->relu_mask_words;
+        stack->relu_mask_words += relu_mask_words_of(spec);
     }
     TRY(arena_check(owner, error));
 
@@ -53,9 +53,9 @@ heed_status stack_load(arena *owner, const weights_file *weights, stage_range st
             convolution_load(&stack->backward[layer], &filters[layer]);
     }
     for (size_t layer = first; layer < end; layer++) {
-        TRY(panels_spread(owner, stack->topology, &stack->forward[layer].weights, error));
+        TRY(panels_replicate(owner, stack->topology, &stack->forward[layer].weights, error));
         if (stages.reversible)
-            TRY(panels_spread(owner, stack->topology, &stack->backward[layer].weights, error));
+            TRY(panels_replicate(owner, stack->topology, &stack->backward[layer].weights, error));
     }
     return HEED_OK;
 }
@@ -70,7 +70,8 @@ static size_t scratch_size(const stage_stack *stack, size_t layer) {
                     convolution_scratch_size(&stack->kernels, other));
 }
 
-/* Where a layer's convolution leaves its result. It can pool 2×2 by itself, but keeps no marks. */
+/* Where a layer's convolution leaves its result. It can pool 2×2 by itself, but keeps no ReLU mask.
+ */
 static map_slot first_output(const layer_spec *spec, bool marked) {
     return spec->pool_window > 2 || (spec->pool_window && marked) ? UNPOOLED : spec->out;
 }
@@ -103,33 +104,35 @@ static pooled_maps unpooled_maps(const layer_spec *spec, size_t images) {
 }
 
 void layer_forward(const kernel_set *kernels, const layer_spec *spec, convolution layer,
-                   const stack_workspace *buffers, size_t images, uint64_t *marks) {
+                   const stack_workspace *buffers, size_t images, uint64_t *relu_mask) {
     float *const *maps = buffers->maps;
-    const bool pools_after = first_output(spec, marks != NULL) == UNPOOLED;
-    float *out = maps[first_output(spec, marks != NULL)];
+    const bool pools_after = first_output(spec, relu_mask != NULL) == UNPOOLED;
+    float *out = maps[first_output(spec, relu_mask != NULL)];
     layer.shape.pooled = spec->pool_window && !pools_after;
     convolution_run(kernels, &layer,
                     (convolution_maps){images, maps[spec->in], out, maps[spec->addend]},
                     buffers->scratch);
     if (pools_after)
         max_pool(kernels, unpooled_maps(spec, images), spec->pool_window, out, maps[spec->out],
-                 marks);
-    else if (marks)
-        kernels->vector->mark_positive(out, images * mark_words_of(spec), marks);
+                 relu_mask);
+    else if (relu_mask)
+        kernels->vector->make_relu_mask(out, images * relu_mask_words_of(spec), relu_mask);
 }
 
 static void layer_backward(const kernel_set *kernels, const layer_spec *spec,
                            const convolution *reverse, const stack_workspace *buffers,
-                           size_t images, const uint64_t *marks) {
+                           size_t images, const uint64_t *relu_mask) {
     float *const *maps = buffers->maps;
-    float *slopes = maps[first_output(spec, true)];
+    float *gradients = maps[first_output(spec, true)];
     if (spec->pool_window)
-        max_unpool(kernels, unpooled_maps(spec, images), maps[spec->out], marks, slopes);
+        max_unpool(kernels, unpooled_maps(spec, images), maps[spec->out], relu_mask, gradients);
     else
-        kernels->vector->keep_marked(slopes, images * mark_words_of(spec), marks, slopes);
-    convolution_run(kernels, reverse,
-                    (convolution_maps){images, slopes, maps[spec->in], maps[spec->slope_addend]},
-                    buffers->scratch);
+        kernels->vector->apply_relu_mask(gradients, images * relu_mask_words_of(spec), relu_mask,
+                                         gradients);
+    convolution_run(
+        kernels, reverse,
+        (convolution_maps){images, gradients, maps[spec->in], maps[spec->gradient_addend]},
+        buffers->scratch);
 }
 
 /* A VGG's first stage, which takes one image at a time, and is never in a head. */
@@ -148,11 +151,11 @@ static float *place_at(stack_batch batch, size_t stage, size_t image) {
            image % images_at(batch.stack, stage) * map_size(batch.stack, stage);
 }
 
-static uint64_t *marks_at(stack_batch batch, size_t layer, size_t image) {
-    if (!batch.marks)
+static uint64_t *relu_mask_at(stack_batch batch, size_t layer, size_t image) {
+    if (!batch.relu_mask)
         return NULL;
-    return batch.marks + batch.stack->mark_start[layer] * STACK_BATCH +
-           image * mark_words_of(&batch.stack->table.layers[layer]);
+    return batch.relu_mask + batch.stack->relu_mask_start[layer] * STACK_BATCH +
+           image * relu_mask_words_of(&batch.stack->table.layers[layer]);
 }
 
 /* Runs a stage, either way, on the images that pass it together with `image`. */
@@ -171,11 +174,13 @@ static void run_stage(stack_batch batch, size_t stage, size_t image, bool backwa
     for (size_t step = 0; step < end - start; step++) {
         const size_t layer = backward ? end - 1 - step : start + step;
         const layer_spec *spec = &stack->table.layers[layer];
-        uint64_t *marks = marks_at(batch, layer, first);
+        uint64_t *relu_mask = relu_mask_at(batch, layer, first);
         if (backward)
-            layer_backward(&stack->kernels, spec, &stack->backward[layer], &buffers, images, marks);
+            layer_backward(&stack->kernels, spec, &stack->backward[layer], &buffers, images,
+                           relu_mask);
         else
-            layer_forward(&stack->kernels, spec, stack->forward[layer], &buffers, images, marks);
+            layer_forward(&stack->kernels, spec, stack->forward[layer], &buffers, images,
+                          relu_mask);
     }
 }
 
@@ -195,7 +200,7 @@ void stack_advance(stack_batch batch, size_t image) {
 }
 
 /* An earlier image may have taken this one part of the way. */
-const float *stack_retreat(stack_batch batch, size_t image) {
+const float *stack_backward(stack_batch batch, size_t image) {
     for (size_t stage = batch.stack->stages.end; stage-- > batch.stack->stages.first;)
         if (image % images_at(batch.stack, stage) == 0)
             run_stage(batch, stage, image, true);

@@ -10,7 +10,7 @@ enum { STACK_BATCH = 12 };
 
 typedef struct {
     size_t first, end;
-    bool reversible; /* slopes can pass back */
+    bool reversible; /* gradients can pass back */
 } stage_range;
 
 /* Read-only once loaded, and shared by all threads. */
@@ -20,7 +20,7 @@ typedef struct {
     network_table table;
     stage_range stages;
     convolution forward[MAX_LAYERS], backward[MAX_LAYERS];
-    size_t mark_start[MAX_LAYERS], mark_words; /* for each image, in a reversible stack */
+    size_t relu_mask_start[MAX_LAYERS], relu_mask_words; /* for each image, in a reversible stack */
 } stage_stack;
 
 /* One thread's memory. */
@@ -35,8 +35,8 @@ typedef struct {
 typedef struct {
     const stage_stack *stack;
     const stack_workspace *workspace;
-    size_t images;   /* at most STACK_BATCH */
-    uint64_t *marks; /* (STACK_BATCH · mark_words), or NULL */
+    size_t images;       /* at most STACK_BATCH */
+    uint64_t *relu_mask; /* (STACK_BATCH · relu_mask_words), or NULL */
 } stack_batch;
 
 heed_status stack_load(arena *owner, const weights_file *weights, stage_range stages,
@@ -50,11 +50,11 @@ float *stack_input(stack_batch batch, size_t image);
 void stack_advance(stack_batch batch, size_t image);
 float *stack_output(stack_batch batch);
 
-/* With the output replaced by its slopes, and for each image in order: returns its input's. */
-const float *stack_retreat(stack_batch batch, size_t image);
+/* With the output replaced by its gradients, and for each image in order: returns its input's. */
+const float *stack_backward(stack_batch batch, size_t image);
 
-/* Runs one layer on the maps that its table names. `marks` may be NULL. */
+/* Runs one layer on the maps that its table names. `relu_mask` may be NULL. */
 void layer_forward(const kernel_set *kernels, const layer_spec *spec, convolution layer,
-                   const stack_workspace *buffers, size_t images, uint64_t *marks);
+                   const stack_workspace *buffers, size_t images, uint64_t *relu_mask);
 
 #endif

@@ -1,10 +1,10 @@
-/* heed_classify: a glance at a few images, or a packed trunk and head for many. */
+/* heed_classify: the unpacked forward pass at a few images, or a packed trunk and head for many. */
 #include "engine/core/arguments.h"
 #include "engine/core/numbers.h"
 #include "engine/core/progress.h"
 #include "engine/sched/jobs.h"
-#include "models/backbone/glance.h"
 #include "models/backbone/head.h"
+#include "models/backbone/unpacked.h"
 #include "models/gain/gain_file.h"
 
 #include <heed/classify.h>
@@ -38,10 +38,10 @@ static heed_status load_image(const classifier *work, size_t image, image_scratc
     return status == HEED_OK ? HEED_OK : FAIL(error, status, "%s: %s", path, error->message);
 }
 
-static heed_status run_trunk(void *state, size_t job, size_t lane, heed_error *error) {
+static heed_status run_trunk(void *state, size_t job, size_t worker, heed_error *error) {
     classifier *work = state;
     const size_t size = shape_count(work->trunk.shape);
-    trunk_workspace *workspace = &work->workspaces[lane];
+    trunk_workspace *workspace = &work->workspaces[worker];
     const size_t first = job * work->images_per_job;
     const size_t count = min_size(work->images_per_job, work->options->image_count - first);
     for (size_t i = 0; i < count; i++)
@@ -61,10 +61,10 @@ static heed_status run_trunk(void *state, size_t job, size_t lane, heed_error *e
     return HEED_OK;
 }
 
-static heed_status run_head(void *state, size_t job, size_t lane, heed_error *error) {
+static heed_status run_head(void *state, size_t job, size_t worker, heed_error *error) {
     (void)error;
     classifier *work = state;
-    head_pass *pass = &work->passes[lane];
+    head_pass *pass = &work->passes[worker];
     const size_t first = job * HEAD_BATCH;
     const size_t count = min_size(HEAD_BATCH, work->options->image_count - first);
     head_forward(&work->head, pass, (head_batch){work->features + first, count, {work->gain}});
@@ -78,8 +78,8 @@ static heed_status compute_features(classifier *work, const heed_runtime *runtim
                                     heed_error *error) {
     SCOPED_ARENA(scratch);
     TRY(trunk_load(&scratch, &work->weights, runtime, &work->trunk, error));
-    TRY(trunk_workspaces(&scratch, &work->trunk, lane_count(runtime, work->jobs), &work->workspaces,
-                         error));
+    TRY(trunk_workspaces(&scratch, &work->trunk, worker_count(runtime, work->jobs),
+                         &work->workspaces, error));
     work->meter = progress_start(runtime, "classify", "images", (double)work->options->image_count);
     TRY(jobs_run(runtime, work->jobs, run_trunk, work, error));
     progress_finish(&work->meter);
@@ -96,7 +96,7 @@ static heed_status classify_many(classifier *work, const heed_runtime *runtime, 
     TRY(buffers_create(&scratch, work->jobs, &work->stored, error));
     TRY(compute_features(work, runtime, error));
     TRY(head_load(&scratch, &work->weights, HEAD_FORWARD_ONLY, runtime, &work->head, error));
-    TRY(head_passes(&scratch, &work->head, lane_count(runtime, batches), &work->passes, error));
+    TRY(head_passes(&scratch, &work->head, worker_count(runtime, batches), &work->passes, error));
     return jobs_run(runtime, batches, run_head, work, error);
 }
 
@@ -108,8 +108,8 @@ static heed_status classify_few(classifier *work, const heed_runtime *runtime, h
     TRY(arena_check(&scratch, error));
     for (size_t i = 0; i < options->image_count; i++)
         TRY(load_image(work, i, &decoding, &pixels[i], error));
-    return glance(&work->weights, pixels, options->image_count, work->gain, runtime, work->logits,
-                  error);
+    return unpacked_forward(&work->weights, pixels, options->image_count, work->gain, runtime,
+                            work->logits, error);
 }
 
 heed_status heed_classify(const heed_classify_options *options, float *probabilities,
@@ -135,7 +135,8 @@ heed_status heed_classify(const heed_classify_options *options, float *probabili
         TRY(arena_check(&scratch, error));
         TRY(gain_read_for(options->gain, &work.weights, work.gain, error));
     }
-    TRY((glance_suits(&work.weights, count) ? classify_few : classify_many)(&work, runtime, error));
+    TRY((unpacked_forward_suits(&work.weights, count) ? classify_few
+                                                      : classify_many)(&work, runtime, error));
     for (size_t i = 0; i < count; i++)
         if (!isfinite(softmax(probabilities + i * HEED_CLASS_COUNT)))
             return FAIL(error, HEED_BAD_INPUT, "%s: its values are too large: they overflow on %s",

@@ -40,7 +40,7 @@ checksum_text gain_checksum(const float *full, array_shape z) {
 heed_status gain_check_unchanged(const char *path, checksum_text sum, const char *record,
                                  json_t *result, heed_error *error) {
     const char *recorded;
-    TRY(document_unpack(result, record, error, "{s:s}", "checksum", &recorded));
+    TRY(json_doc_unpack(result, record, error, "{s:s}", "checksum", &recorded));
     if (strcmp(recorded, sum.text) != 0)
         return FAIL(error, HEED_BAD_INPUT,
                     "%s: damaged, or changed since it was trained; if that is meant, remove %s",
@@ -51,7 +51,7 @@ heed_status gain_check_unchanged(const char *path, checksum_text sum, const char
 heed_status gain_origin(json_t *result, const char *record, feature_origin *origin,
                         heed_error *error) {
     *origin = (feature_origin){0};
-    return document_unpack(result, record, error, "{s:{s:s, s:s, s:s, s?s}}", "cache", "model",
+    return json_doc_unpack(result, record, error, "{s:{s:s, s:s, s:s, s?s}}", "cache", "model",
                            &origin->model, "weights", &origin->weights, "resize", &origin->resize,
                            "place", &origin->place);
 }

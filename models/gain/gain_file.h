@@ -2,7 +2,7 @@
 #ifndef HEED_MODELS_GAIN_GAIN_FILE_H
 #define HEED_MODELS_GAIN_GAIN_FILE_H
 
-#include "io/formats/document.h"
+#include "io/formats/json.h"
 #include "io/fs/checksum.h"
 #include "models/backbone/weights.h"
 #include "models/gain/sets/task_sets.h"

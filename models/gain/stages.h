@@ -29,7 +29,7 @@ static inline bool nothing_pending(const pending_work *pending) {
 /* Folders of the same study that hold what a run needs. Each may be NULL. */
 typedef struct {
     const char *design;                      /* of its sets, from the same images at any place */
-    const char *lenders[HEED_NETWORK_COUNT]; /* an earlier cell that has the same network */
+    const char *sources[HEED_NETWORK_COUNT]; /* an earlier cell that has the same network */
 } run_relatives;
 
 heed_status design_into(output_folder *run, const heed_design_options *options,

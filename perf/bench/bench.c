@@ -85,7 +85,7 @@ heed_status bench_measure(bench *suite, bench_case test, double *seconds, heed_e
 
     /* json_real gives NULL for what is not finite, and "o*" then leaves the key out. */
     json_t *row;
-    TRY(document_pack(suite->memory, &row, error,
+    TRY(json_doc_pack(suite->memory, &row, error,
                       "{s:s, s:s, s:f, s:o*, s:i, s:f, s:s, s:f, s:f, s:o*, s:o*, s:o*}", "group",
                       test.group, "name", test.name, "seconds", *seconds, "spread",
                       json_real(taken.count > 1 ? quartiles / *seconds : NAN), "samples",
@@ -95,7 +95,7 @@ heed_status bench_measure(bench *suite, bench_case test, double *seconds, heed_e
                       json_real(taken.counts[INSTRUCTIONS] / taken.counts[CYCLES]), "cache_misses",
                       json_real(taken.counts[CACHE_MISSES] / (double)taken.runs)));
     print_row(row);
-    return document_append(suite->rows, json_incref(row), error);
+    return json_doc_append(suite->rows, json_incref(row), error);
 }
 
 bool bench_wants(const bench *suite, const char *group, const char *name) {

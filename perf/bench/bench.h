@@ -3,7 +3,7 @@
 #define HEED_PERF_BENCH_BENCH_H
 
 #include "engine/kernels/kernels.h"
-#include "io/formats/document.h"
+#include "io/formats/json.h"
 
 /* VGG16's features at its last place. */
 enum { FEATURE_COUNT = 7 * 7 * 512 };

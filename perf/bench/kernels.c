@@ -51,19 +51,19 @@ static void run_direct(const operands *on) {
 }
 
 static void run_mark(const operands *on) {
-    uint64_t marks[CHANNELS];
-    on->kernels.vector->mark_positive(on->in, CHANNELS, marks);
+    uint64_t relu_mask[CHANNELS];
+    on->kernels.vector->make_relu_mask(on->in, CHANNELS, relu_mask);
 }
 
 static void run_keep(const operands *on) {
-    on->kernels.vector->keep_marked(on->in, CHANNELS, on->sparse.masks, on->out);
+    on->kernels.vector->apply_relu_mask(on->in, CHANNELS, on->sparse.masks, on->out);
 }
 
 static void run_pool(const operands *on) {
     enum { RUN = CHANNELS * CHANNELS / 4 };
     const float *pixels[] = {on->in, on->in + RUN, on->in + 2 * RUN, on->in + 3 * RUN};
-    uint64_t marks[CHANNELS];
-    on->kernels.vector->pool_window(pixels, COUNT_OF(pixels), RUN / WORD_BITS, on->out, marks);
+    uint64_t relu_mask[CHANNELS];
+    on->kernels.vector->pool_window(pixels, COUNT_OF(pixels), RUN / WORD_BITS, on->out, relu_mask);
 }
 
 static void run_bias_relu(const operands *on) {
@@ -167,8 +167,8 @@ static heed_status measure_set(bench *suite, heed_isa isa, const operands *on, h
         {"winograd_output", run_output, 2.0 * 16 * 33 * CHANNELS, (81 + 63.0) * CHANNELS},
         {"direct_tile", run_direct, 2 * DIRECT_PIXELS * width * CHANNELS,
          (DIRECT_PIXELS + width) * CHANNELS},
-        {"mark_positive", run_mark, CHANNELS * CHANNELS, CHANNELS * CHANNELS},
-        {"keep_marked", run_keep, 0, CHANNELS * CHANNELS},
+        {"make_relu_mask", run_mark, CHANNELS * CHANNELS, CHANNELS * CHANNELS},
+        {"apply_relu_mask", run_keep, 0, CHANNELS * CHANNELS},
         {"pool_window", run_pool, CHANNELS * CHANNELS, CHANNELS * CHANNELS},
         {"bias_relu", run_bias_relu, 2.0 * CHANNELS * CHANNELS, 2.0 * CHANNELS * CHANNELS},
         {"dot", run_dot, 2.0 * CHANNELS * CHANNELS, 2.0 * CHANNELS * CHANNELS},

@@ -130,7 +130,8 @@ static heed_status measure_head(bench *suite, const weights_file *weights, heed_
     gain_loss(&head, pass, &cache, NULL, (example_list){examples, HEAD_BATCH}, NULL, gradient);
     for (size_t layer = 0; layer < head.layer_count; layer++) {
         const product_case forward = {&head, &pass->inputs[layer], &head.layers[layer].forward};
-        const product_case backward = {&head, &pass->slopes[layer], &head.layers[layer].backward};
+        const product_case backward = {&head, &pass->gradients[layer],
+                                       &head.layers[layer].backward};
         const product_case to_gain = {&head, forward.in, forward.weights, pass};
         TRY(measure_product(suite, layer, "forward", forward, error));
         TRY(measure_product(suite, layer, "backward", layer > 0 ? backward : to_gain, error));

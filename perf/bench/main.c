@@ -51,7 +51,7 @@ static heed_status run_suite(bench *suite, special_run special, heed_error *erro
     if (special.question.results)
         TRY(make_absolute(suite->memory, &special.question.results, error));
     TRY(make_inputs(suite, error));
-    TRY(document_pack(suite->memory, &suite->rows, error, "[]"));
+    TRY(json_doc_pack(suite->memory, &suite->rows, error, "[]"));
     printf("heed %s, %s kernels, %d threads, on %s\n\n", HEED_VERSION, kernels.vector,
            team_size(&suite->runtime), suite->photos);
     if (special.entries > 0)
@@ -66,10 +66,10 @@ static heed_status run_suite(bench *suite, special_run special, heed_error *erro
     TRY(measure_features(suite, error));
 
     json_t *record;
-    TRY(document_pack(suite->memory, &record, error, "{s:s, s:s, s:i, s:O}", "heed", HEED_VERSION,
+    TRY(json_doc_pack(suite->memory, &record, error, "{s:s, s:s, s:i, s:O}", "heed", HEED_VERSION,
                       "kernels", kernels.vector, "threads", team_size(&suite->runtime), "rows",
                       suite->rows));
-    TRY(document_write("perf.json", record, error));
+    TRY(json_doc_write("perf.json", record, error));
     printf("\n%s/perf.json\n", suite->folder);
     return draw_roofline(suite, "roofline", error);
 }

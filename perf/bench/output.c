@@ -62,8 +62,8 @@ heed_status compare_files(const char *before, const char *after, heed_error *err
     const char *paths[] = {before, after};
     json_t *rows[2], *file, *old_row, *new_row;
     for (size_t i = 0; i < 2; i++) {
-        TRY(document_read(&scratch, paths[i], &file, error));
-        TRY(document_unpack(file, paths[i], error, "{s:o}", "rows", &rows[i]));
+        TRY(json_doc_read(&scratch, paths[i], &file, error));
+        TRY(json_doc_unpack(file, paths[i], error, "{s:o}", "rows", &rows[i]));
     }
     printf("%-69s %10s %10s %7s\n", "", "before", "after", "speed");
     size_t old_index, new_index;

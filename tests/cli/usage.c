@@ -1,4 +1,4 @@
-#include "io/formats/document.h"
+#include "io/formats/json.h"
 #include "tests/support/support.h"
 
 /* Returns how many commands there are under `name`. An example is parsed up to a final --help. */
@@ -46,7 +46,7 @@ Test(usage, a_trace_is_valid_json_whose_spans_do_not_overlap) {
     json_t *trace, *event;
     size_t index, decoded = 0;
     double busy_until[3] = {0};
-    ASSERT_OK(document_read(test_arena, scratch("trace.json"), &trace, &test_error));
+    ASSERT_OK(json_doc_read(test_arena, scratch("trace.json"), &trace, &test_error));
     json_array_foreach (json_object_get(trace, "traceEvents"), index, event) {
         const char *name;
         int thread;

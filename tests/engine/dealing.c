@@ -5,8 +5,8 @@
 
 enum { JOBS = 50 };
 
-static heed_status count_run(void *runs, size_t job, size_t lane, heed_error *error) {
-    (void)lane, (void)error;
+static heed_status count_run(void *runs, size_t job, size_t worker, heed_error *error) {
+    (void)worker, (void)error;
     ((_Atomic int *)runs)[job]++;
     return HEED_OK;
 }

@@ -1,7 +1,7 @@
 /* Quotas, topology, and the weights that follow it. */
 #include "engine/sched/jobs.h"
 #include "engine/sched/quota.h"
-#include "engine/sched/spread.h"
+#include "engine/sched/replicas.h"
 #include "tests/support/support.h"
 
 #include <math.h>
@@ -62,7 +62,7 @@ Test(machine, a_thread_reads_the_copy_on_its_node) {
     machine_topology *topology = (machine_topology *)pretend("numa:3 core:2 pu:1", 6);
     panel_matrix matrix = panels_create(test_arena, 100, 64, 32);
     memcpy(matrix.data, random_floats(6400, 1, 1), 6400 * sizeof(float));
-    ASSERT_OK(panels_spread(test_arena, topology, &matrix, &test_error));
+    ASSERT_OK(panels_replicate(test_arena, topology, &matrix, &test_error));
     const float *seen[3];
     for (uint16_t node = 0; node < 3; node++) {
         for (size_t core = 0; core < CPU_SETSIZE; core++)
@@ -75,7 +75,8 @@ Test(machine, a_thread_reads_the_copy_on_its_node) {
 
 Test(machine, a_late_sweep_joins_its_neighbour_and_then_wraps_round) {
     panel_matrix matrix = panels_create(test_arena, 1, 32, 32);
-    ASSERT_OK(panels_spread(test_arena, pretend("l3:1 core:1024 pu:1", 2), &matrix, &test_error));
+    ASSERT_OK(
+        panels_replicate(test_arena, pretend("l3:1 core:1024 pu:1", 2), &matrix, &test_error));
     weight_sweep early = {&matrix, 8}, late = {&matrix, 8};
     for (size_t part = 0; part < 8; part++) {
         cr_assert_eq(sweep_take(&early), part);

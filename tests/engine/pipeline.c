@@ -92,21 +92,21 @@ Test(pipeline, a_slow_slot_holds_up_no_other, .timeout = 60) {
 enum { JOBS = 50, ITERATIONS = 300 };
 
 typedef struct {
-    _Atomic int in_lane[JOBS], clashes;
+    _Atomic int in_worker[JOBS], clashes;
     int visits[JOBS][ITERATIONS];
 } job_log;
 
-static heed_status visit(void *state, size_t job, size_t lane, heed_error *error) {
+static heed_status visit(void *state, size_t job, size_t worker, heed_error *error) {
     job_log *log = state;
-    log->clashes += ++log->in_lane[lane] > 1;
+    log->clashes += ++log->in_worker[worker] > 1;
     PARALLEL_FOR
     for (size_t i = 0; i < ITERATIONS; i++)
         log->visits[job][i]++;
-    log->in_lane[lane]--;
+    log->in_worker[worker]--;
     return job + 1 == JOBS ? FAIL(error, HEED_DIVERGED, "the last") : HEED_OK;
 }
 
-Test(jobs, each_runs_once_with_a_lane_to_itself) {
+Test(jobs, each_runs_once_with_a_worker_to_itself) {
     job_log *log = NEW(job_log, 1);
     ASSERT_FAILS(jobs_run(&(heed_runtime){.threads = 7}, JOBS, visit, log, &test_error),
                  HEED_DIVERGED, "the last");

@@ -44,23 +44,23 @@ Test(pooling, takes_the_largest_of_each_window) {
         }
 }
 
-Test(pooling, slopes_pass_back_only_where_a_unit_was_on_and_won) {
-    const float *values = coarse_values(), *slopes = random_floats(COUNT, 1, 2);
+Test(pooling, gradients_pass_back_only_where_a_unit_was_on_and_won) {
+    const float *values = coarse_values(), *gradients = random_floats(COUNT, 1, 2);
     float *unpooled = NEW(float, COUNT), *gated = NEW(float, COUNT), *actual = NEW(float, COUNT);
     for (size_t i = 0; i < POOLED; i++) {
         const size_t winner = plain_winner(values, 2, i);
-        unpooled[winner] = values[winner] > 0 ? slopes[i] : 0;
+        unpooled[winner] = values[winner] > 0 ? gradients[i] : 0;
     }
     for (size_t i = 0; i < COUNT; i++)
-        gated[i] = values[i] > 0 ? slopes[i] : 0;
-    uint64_t *marks = NEW(uint64_t, COUNT / WORD_BITS);
+        gated[i] = values[i] > 0 ? gradients[i] : 0;
+    uint64_t *relu_mask = NEW(uint64_t, COUNT / WORD_BITS);
     kernel_set sets[HEED_ISA_AVX512];
     for (size_t set = every_kernel_set(sets); set-- > 0;) {
-        max_pool(&sets[set], MAPS, 2, values, actual, marks);
-        max_unpool(&sets[set], MAPS, slopes, marks, actual);
+        max_pool(&sets[set], MAPS, 2, values, actual, relu_mask);
+        max_unpool(&sets[set], MAPS, gradients, relu_mask, actual);
         cr_assert_arr_eq(actual, unpooled, COUNT * sizeof(float));
-        sets[set].vector->mark_positive(values, COUNT / WORD_BITS, marks);
-        sets[set].vector->keep_marked(slopes, COUNT / WORD_BITS, marks, actual);
+        sets[set].vector->make_relu_mask(values, COUNT / WORD_BITS, relu_mask);
+        sets[set].vector->apply_relu_mask(gradients, COUNT / WORD_BITS, relu_mask, actual);
         cr_assert_arr_eq(actual, gated, COUNT * sizeof(float));
     }
 }

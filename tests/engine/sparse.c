@@ -1,4 +1,4 @@
-#include "engine/ops/diagonal.h"
+#include "engine/ops/scale_gradient.h"
 #include "tests/support/support.h"
 
 enum { DEPTH = 3 * 56 * 64 / 2, COLUMNS = 300, WORDS = DEPTH / WORD_BITS };
@@ -104,7 +104,7 @@ static panel_matrix pack_dense(const kernel_set *kernels, const float *dense, si
 Test(sparse, scale_gradient_matches_plain_loops_on_every_instruction_set) {
     const column_runs runs = {{640, 64}};
     const float *weights = random_floats((size_t)DEPTH * COLUMNS, 1, 1);
-    const float *slopes = random_floats(SPARSE_MAX_ROWS * COLUMNS, 1, 2);
+    const float *gradients = random_floats(SPARSE_MAX_ROWS * COLUMNS, 1, 2);
     sparse_matrix x = sparse_create(test_arena, DEPTH);
     kernel_set sets[HEED_ISA_AVX512];
     for (size_t rows = 1; rows <= SPARSE_MAX_ROWS; rows += 85) {
@@ -116,15 +116,16 @@ Test(sparse, scale_gradient_matches_plain_loops_on_every_instruction_set) {
             const size_t k = runs.starts[i / RUN_COLUMNS] + i % RUN_COLUMNS;
             double sum = 0;
             for (size_t cell = 0; cell < rows * COLUMNS; cell++)
-                sum += (double)dense[cell / COLUMNS * DEPTH + k] * slopes[cell] *
+                sum += (double)dense[cell / COLUMNS * DEPTH + k] * gradients[cell] *
                        weights[k * COLUMNS + cell % COLUMNS];
             expected[k] = (float)sum;
         }
         for (size_t set = every_kernel_set(sets); set-- > 0;) {
-            const panel_matrix packed_slopes = pack_dense(&sets[set], slopes, SPARSE_MAX_ROWS);
+            const panel_matrix packed_gradients =
+                pack_dense(&sets[set], gradients, SPARSE_MAX_ROWS);
             const panel_matrix packed_weights = pack_dense(&sets[set], weights, DEPTH);
             float *actual = NEW(float, DEPTH);
-            add_scale_gradient(&sets[set], &x, &packed_slopes, &packed_weights, runs, actual);
+            add_scale_gradient(&sets[set], &x, &packed_gradients, &packed_weights, runs, actual);
             cr_assert(relative_error(actual, expected, DEPTH) < 5e-6, "%zu rows", rows);
         }
     }

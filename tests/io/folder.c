@@ -10,7 +10,7 @@ static heed_status produce(folder_policy policy, int rate, bool finish, bool *wa
     product data = {.record = "data.json", .files = {"data.txt"}};
     json_t *done;
     TRY(folder_open(&memory, scratch("out"), policy, &SILENT, &folder, &test_error));
-    TRY(document_pack(&memory, &data.recipe, &test_error, "{s:i}", "rate", rate));
+    TRY(json_doc_pack(&memory, &data.recipe, &test_error, "{s:i}", "rate", rate));
     TRY(product_claim(&memory, &folder, &data, &done, &test_error));
     *was_current = done != NULL;
     if (done || !finish)

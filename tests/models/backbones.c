@@ -40,8 +40,8 @@ typedef struct {
     float *logits, *gradient;
 } training_step;
 
-static heed_status run_step(void *state, size_t job, size_t lane, heed_error *error) {
-    (void)job, (void)lane, (void)error;
+static heed_status run_step(void *state, size_t job, size_t worker, heed_error *error) {
+    (void)job, (void)worker, (void)error;
     training_step *step = state;
     const size_t count = step->cache->summary.images;
     head_forward(&step->head, step->pass, (head_batch){step->features, count, {step->gain}});

@@ -52,9 +52,9 @@ static heed_status grow(const char *path, size_t classes, heed_error *error) {
     json_object_set_new(seed.description, "images", json_integer((json_int_t)count));
     json_object_set_new(seed.description, "classes", json_integer((json_int_t)classes));
     json_object_set_new(seed.description, "checksum", json_string(sum.text));
-    TRY(document_pack(&scratch, &record, error, "{s:i, s:{}, s:O}", "format", 1, "recipe", "result",
+    TRY(json_doc_pack(&scratch, &record, error, "{s:i, s:{}, s:O}", "format", 1, "recipe", "result",
                       seed.description));
-    return document_write(path_join(path, CACHE_RECORD).text, record, error);
+    return json_doc_write(path_join(path, CACHE_RECORD).text, record, error);
 }
 
 int main(int argc, char **argv) {

@@ -48,7 +48,7 @@ heed_status key_write(arena *owner, const heed_extract_options *options, const l
     model_description model;
     TRY(describe_model(options, &model, error));
     const checksum_text label_sum = checksum_format(labels ? labels->checksum : 0);
-    return document_pack(owner, recipe, error, "{s:s, s:s*, s:s, s:s?, s:s?, s:i, s:s}", "model",
+    return json_doc_pack(owner, recipe, error, "{s:s, s:s*, s:s, s:s?, s:s?, s:i, s:s}", "model",
                          model.identity, "place", model.place, "resize", model.resize.text,
                          "labels", labels ? label_sum.text : NULL, "match", options->match,
                          "decoder", DECODER_VERSION, "paths", checksum_paths(options).text);

@@ -2,7 +2,7 @@
 #ifndef HEED_MODELS_BACKBONE_EXTRACT_KEY_H
 #define HEED_MODELS_BACKBONE_EXTRACT_KEY_H
 
-#include "io/formats/document.h"
+#include "io/formats/json.h"
 #include "io/labels/labels.h"
 
 #include <heed/cache.h>

@@ -31,7 +31,7 @@ heed_status heed_dbm_write_data(const heed_dbm_data *data, const char *folder,
     json_t *result;
     TRY(dbm_data_open(&scratch, data, runtime, &images, error));
     product arrays = {"data.json", .files = {DBM_DATA_FILES(&images)}};
-    TRY(document_pack(&scratch, &arrays.recipe, error, "{s:I, s:s}", "count",
+    TRY(json_doc_pack(&scratch, &arrays.recipe, error, "{s:I, s:s}", "count",
                       (json_int_t)images.count, "content",
                       checksum_format(dbm_data_checksum(&images)).text));
     TRY(folder_open(&scratch, folder, FOLDER_PROTECT, runtime, &out, error));

@@ -31,8 +31,9 @@ static float beta_at(size_t step, size_t steps) {
 
 /* At β = 0 a cycle draws uniformly, whatever the states were. Each later β weighs the
  * states by how much likelier it makes them, and then moves them. */
-static heed_status anneal_block(void *shared, dbm_chains *chains, size_t lane, heed_error *error) {
-    (void)lane;
+static heed_status anneal_block(void *shared, dbm_chains *chains, size_t worker,
+                                heed_error *error) {
+    (void)worker;
     annealing *work = shared;
     double *log_weights = work->log_weights + chains->first;
     dbm_chains_release(chains, 0);

@@ -10,16 +10,16 @@ enum { DBM_SMALLEST_BLOCK = 8 };
 typedef struct {
     heed_runtime runtime; /* with no more threads than blocks */
     size_t count, size;   /* chains in all, and in a block */
-    size_t lane_count;
-    dbm_chains *lanes;
+    size_t worker_count;
+    dbm_chains *workers;
 } dbm_blocks;
 
 heed_status dbm_blocks_create(arena *owner, const dbm_network *network,
                               const dbm_dynamics *dynamics, size_t count,
                               const heed_runtime *runtime, dbm_blocks *blocks, heed_error *error);
 
-/* Blocks that run at the same time have different lanes. */
-typedef heed_status dbm_block_function(void *shared, dbm_chains *chains, size_t lane,
+/* Blocks that run at the same time have different workers. */
+typedef heed_status dbm_block_function(void *shared, dbm_chains *chains, size_t worker,
                                        heed_error *error);
 
 /* Selects each block, and passes it to `run`. `activity` names the work in traces. */

@@ -19,14 +19,14 @@ dbm_chains dbm_chains_create(arena *owner, const dbm_network *network, const dbm
         chains.lists[level] =
             (dbm_has_means(&chains) ? lists_create_weighted : lists_create)(owner, room, words);
         chains.changes[level] = changes_create(owner, room, words);
-        chains.bottom_up[level] = graded_create(owner, room, level > 0 ? words : 0);
-        chains.top_down[level] = graded_create(owner, room, level < depth ? words : 0);
+        chains.bottom_up[level] = float_states_create(owner, room, level > 0 ? words : 0);
+        chains.top_down[level] = float_states_create(owner, room, level < depth ? words : 0);
         if (dbm_has_means(&chains)) {
-            chains.means[level] = graded_create(owner, room, words);
-            chains.earlier_means[level] = graded_create(owner, room, words);
+            chains.means[level] = float_states_create(owner, room, words);
+            chains.earlier_means[level] = float_states_create(owner, room, words);
         }
         if (dynamics->attention.spotlight_strength > 0 && network->centres[level])
-            chains.spotlit[level] = graded_create(owner, room, words);
+            chains.spotlit[level] = float_states_create(owner, room, words);
     }
     return chains;
 }
@@ -59,8 +59,8 @@ float dbm_chains_activity(const dbm_chains *chains, size_t row) {
     return on / units;
 }
 
-static word_rows word_of(const graded_matrix *inputs, size_t word) {
-    return (word_rows){graded_word(inputs, word), WORD_BITS};
+static word_rows word_of(const float_states *inputs, size_t word) {
+    return (word_rows){float_states_word(inputs, word), WORD_BITS};
 }
 
 void dbm_chains_aim(dbm_chains *chains, size_t row, dbm_point target) {
@@ -72,7 +72,7 @@ void dbm_chains_aim(dbm_chains *chains, size_t row, dbm_point target) {
         for (size_t unit = 0; unit < link->upper_words * WORD_BITS; unit++) {
             const dbm_point centre = chains->network->centres[level][unit];
             const float dy = centre.y - target.y, dx = centre.x - target.x;
-            *graded_at(&chains->spotlit[level], row, unit) =
+            *float_states_at(&chains->spotlit[level], row, unit) =
                 link->up_bias[unit] - strength * (1 - expf(-(dy * dy + dx * dx) / spread));
         }
     }
@@ -97,9 +97,9 @@ void dbm_chains_probabilities(const dbm_chains *chains, size_t level, size_t wor
     if (stale)
         dbm_chains_bottom_up(chains, level, word, (word_rows){out, WORD_BITS});
     else
-        memcpy(out, graded_word(&chains->bottom_up[level], word), count * sizeof *out);
+        memcpy(out, float_states_word(&chains->bottom_up[level], word), count * sizeof *out);
     if (level < network->model->depth) {
-        float *above = stale ? chains->total : graded_word(&chains->top_down[level], word);
+        float *above = stale ? chains->total : float_states_word(&chains->top_down[level], word);
         if (stale)
             dbm_link_down(&network->kernels, &network->links[level + 1], &chains->lists[level + 1],
                           word, (word_rows){above, WORD_BITS});
@@ -198,20 +198,20 @@ static void reset_word(const dbm_chains *chains, size_t level, size_t word) {
     if (!is_clamped(chains, level, word))
         memset(bits_word(states, word), 0, states->rows * sizeof *states->masks);
     if (dbm_has_means(chains))
-        graded_unpack(&chains->means[level], word, states);
+        float_states_unpack(&chains->means[level], word, states);
 }
 
 static void list_states(dbm_chains *chains, size_t level) {
     if (dbm_has_means(chains))
-        graded_list(&chains->lists[level], &chains->means[level]);
+        float_states_list(&chains->lists[level], &chains->means[level]);
     else
         lists_fill(&chains->network->kernels, &chains->lists[level], &chains->states[level]);
 }
 
 static void note_changes(dbm_chains *chains, size_t level) {
     if (dbm_has_means(chains))
-        graded_list_changes(&chains->changes[level].lists, &chains->means[level],
-                            &chains->earlier_means[level]);
+        float_states_list_changes(&chains->changes[level].lists, &chains->means[level],
+                                  &chains->earlier_means[level]);
     else
         changes_note(&chains->network->kernels, &chains->changes[level], &chains->states[level]);
 }
@@ -226,7 +226,7 @@ static void update_layer(dbm_chains *chains, size_t level) {
             continue;
         draw_word(chains, level, word);
         if (dbm_has_means(chains))
-            graded_follow(&chains->means[level], word, chains->total, chains->tolerance);
+            float_states_follow(&chains->means[level], word, chains->total, chains->tolerance);
     }
     if (is_fresh(chains->cycle))
         list_states(chains, level);

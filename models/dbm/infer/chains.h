@@ -11,7 +11,7 @@
 #ifndef HEED_MODELS_DBM_INFER_CHAINS_H
 #define HEED_MODELS_DBM_INFER_CHAINS_H
 
-#include "engine/ops/graded.h"
+#include "engine/ops/float_states.h"
 #include "models/dbm/model/network.h"
 
 /* A zeroed struct means plain Gibbs sampling. */
@@ -32,12 +32,12 @@ typedef struct {
     bool labels_given;  /* whether they are clamped too */
     size_t floor;       /* the lowest layer that takes part */
     bit_matrix states[DBM_LEVELS];
-    graded_matrix means[DBM_LEVELS], earlier_means[DBM_LEVELS]; /* for mean field */
+    float_states means[DBM_LEVELS], earlier_means[DBM_LEVELS]; /* for mean field */
     index_lists lists[DBM_LEVELS]; /* of the states or means, as a sweep or a run leaves them */
     change_log changes[DBM_LEVELS];
-    graded_matrix bottom_up[DBM_LEVELS], top_down[DBM_LEVELS]; /* with the biases */
-    graded_matrix spotlit[DBM_LEVELS]; /* bias plus spotlight, where there is one */
-    float *total;                      /* (room, 64) */
+    float_states bottom_up[DBM_LEVELS], top_down[DBM_LEVELS]; /* with the biases */
+    float_states spotlit[DBM_LEVELS]; /* bias plus spotlight, where there is one */
+    float *total;                     /* (room, 64) */
 } dbm_chains;
 
 /* Room for `room` chains. Check the arena before use. */

@@ -53,7 +53,7 @@ static double surprise(double probability) {
 static double entropy_of(const dbm_chains *chains, size_t level, size_t row) {
     double entropy = 0;
     for (size_t unit = 0; unit < chains->means[level].words * WORD_BITS; unit++) {
-        const double mean = *graded_at(&chains->means[level], row, unit);
+        const double mean = *float_states_at(&chains->means[level], row, unit);
         const bool label = dbm_holds_labels(chains->network, level, unit / WORD_BITS);
         if (mean > 0)
             entropy += surprise(mean) + (label ? 0 : surprise(1 - mean));
@@ -61,8 +61,8 @@ static double entropy_of(const dbm_chains *chains, size_t level, size_t row) {
     return entropy;
 }
 
-static heed_status bound_block(void *shared, dbm_chains *chains, size_t lane, heed_error *error) {
-    (void)lane;
+static heed_status bound_block(void *shared, dbm_chains *chains, size_t worker, heed_error *error) {
+    (void)worker;
     bounding *work = shared;
     double *bounds = work->bounds + chains->first;
     dbm_present(chains, work->data);

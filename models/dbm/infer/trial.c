@@ -34,17 +34,17 @@ heed_status dbm_describe_trial(arena *owner, const heed_dbm_trial *trial, const 
     const heed_dbm_attention *attention = &trial->attention;
     byte_span model;
     TRY(file_map(&scratch, trial->model, &model, error));
-    TRY(document_pack(
+    TRY(json_doc_pack(
         owner, described, error, "{s:s, s:I, s:s, s:[], s:[], s:f, s:f, s:s, s:I}", "model",
         checksum_format(checksum(model.data, model.size, 0)).text, "count", (json_int_t)data->count,
         "data", checksum_format(dbm_data_checksum(data)).text, "cycles", "zeta", "strength",
         attention->spotlight_strength, "radius", attention->spotlight_radius, "inference",
         heed_dbm_inference_names[trial->inference], "seed", (json_int_t)trial->seed));
     for (size_t i = 0; i < trial->cycle_count; i++)
-        TRY(document_append(json_object_get(*described, "cycles"),
+        TRY(json_doc_append(json_object_get(*described, "cycles"),
                             json_integer((json_int_t)trial->cycles[i]), error));
     for (size_t i = 0; i < attention->zeta_count; i++)
-        TRY(document_append(json_object_get(*described, "zeta"), json_real(attention->zetas[i]),
+        TRY(json_doc_append(json_object_get(*described, "zeta"), json_real(attention->zetas[i]),
                             error));
     return json_object_update(*described, more) == 0 ? HEED_OK : FAIL_MEMORY(error);
 }

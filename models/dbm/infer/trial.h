@@ -2,7 +2,7 @@
 #ifndef HEED_MODELS_DBM_INFER_TRIAL_H
 #define HEED_MODELS_DBM_INFER_TRIAL_H
 
-#include "io/formats/document.h"
+#include "io/formats/json.h"
 #include "models/dbm/data/data.h"
 #include "models/dbm/model/machine.h"
 

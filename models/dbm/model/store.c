@@ -67,11 +67,11 @@ static heed_status to_text(arena *owner, const json_t *document, const char **te
 static heed_status describe_layout(arena *owner, const dbm_model *model, const char **text,
                                    heed_error *error) {
     json_t *layout;
-    TRY(document_pack(owner, &layout, error, "{s:[i, i], s:[], s:i}", "image",
+    TRY(json_doc_pack(owner, &layout, error, "{s:[i, i], s:[], s:i}", "image",
                       (int)model->layers[0].height, (int)model->layers[0].width, "layers",
                       "classes", (int)model->classes));
     for (const dbm_layer *layer = model->layers + 1; layer <= model->layers + model->depth; layer++)
-        TRY(document_append(
+        TRY(json_doc_append(
             json_object_get(layout, "layers"),
             json_pack("{s:i, s:i}", "size", (int)layer->width, "field", (int)layer->field), error));
     return to_text(owner, layout, text, error);
@@ -86,7 +86,7 @@ heed_status dbm_save(const char *path, const dbm_model *model, const dbm_history
     if (history->recipe)
         TRY(to_text(&scratch, history->recipe, &list.recipe, error));
     list_tensors(&list, model, history);
-    TRY(document_pack(&scratch, &metadata, error, "{s:s, s:s, s:s, s:s*, s:s}", "format", FORMAT,
+    TRY(json_doc_pack(&scratch, &metadata, error, "{s:s, s:s, s:s, s:s*, s:s}", "format", FORMAT,
                       "version", VERSION, "layout", list.layout, "recipe", list.recipe, "checksum",
                       checksum_of(&list).text));
     return safetensors_save(path, metadata, list.tensors, list.count, error);
@@ -94,7 +94,7 @@ heed_status dbm_save(const char *path, const dbm_model *model, const dbm_history
 
 static heed_status from_text(arena *owner, const char *text, const char *path, json_t **document,
                              heed_error *error) {
-    return document_parse(owner, (byte_span){(const uint8_t *)text, strlen(text)}, path, document,
+    return json_doc_parse(owner, (byte_span){(const uint8_t *)text, strlen(text)}, path, document,
                           error);
 }
 
@@ -103,11 +103,11 @@ static heed_status create_from_layout(arena *owner, const char *text, const char
     json_t *layout, *list;
     int height, width, classes, size, field;
     TRY(from_text(owner, text, path, &layout, error));
-    TRY(document_unpack(layout, path, error, "{s:[i, i], s:o, s:i}", "image", &height, &width,
+    TRY(json_doc_unpack(layout, path, error, "{s:[i, i], s:o, s:i}", "image", &height, &width,
                         "layers", &list, "classes", &classes));
     heed_dbm_layers layers = {json_array_size(list)};
     for (size_t i = 0; i < min_size(layers.depth, HEED_DBM_MAX_LAYERS); i++) {
-        TRY(document_unpack(json_array_get(list, i), path, error, "{s:i, s:i}", "size", &size,
+        TRY(json_doc_unpack(json_array_get(list, i), path, error, "{s:i, s:i}", "size", &size,
                             "field", &field));
         layers.sizes[i] = (size_t)size;
         layers.fields[i] = (size_t)field;

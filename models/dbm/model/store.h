@@ -2,7 +2,7 @@
 #ifndef HEED_MODELS_DBM_MODEL_STORE_H
 #define HEED_MODELS_DBM_MODEL_STORE_H
 
-#include "io/formats/document.h"
+#include "io/formats/json.h"
 #include "models/dbm/model/model.h"
 
 /* How a model was trained, and how far. */

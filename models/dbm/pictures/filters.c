@@ -1,6 +1,6 @@
 /* Pictures of receptive fields. */
 #include "models/dbm/model/machine.h"
-#include "models/dbm/pictures/sheet.h"
+#include "models/dbm/pictures/montage.h"
 
 #include <float.h>
 #include <math.h>
@@ -40,7 +40,7 @@ heed_status heed_dbm_filters(const char *model, size_t layer, size_t count, cons
                              const heed_runtime *runtime, heed_error *error) {
     SCOPED_ARENA(scratch);
     dbm_machine *machine;
-    contact_sheet sheet;
+    montage grid;
     TRY(dbm_machine_open(&scratch, model, 0, runtime, &machine, error));
     if (layer < 1 || layer > machine->model.depth)
         return FAIL(error, HEED_BAD_ARGUMENT, "%s has the hidden layers 1 to %zu", model,
@@ -48,10 +48,10 @@ heed_status heed_dbm_filters(const char *model, size_t layer, size_t count, cons
     const size_t units = dbm_units(&machine->model, layer), shown = min_size(count, units);
     const size_t columns = max_size((size_t)ceil(sqrt((double)shown)), 1);
     float *work = ARENA_NEW(&scratch, float, 2 * DBM_MAX_UNITS);
-    TRY(dbm_sheet_create(&scratch, &machine->model, divide_up(shown, columns), columns, &sheet,
-                         error));
+    TRY(dbm_montage_create(&scratch, &machine->model, divide_up(shown, columns), columns, &grid,
+                           error));
     for (size_t i = 0; i < shown; i++)
         draw_filter(&machine->model, layer, i * units / shown, work,
-                    sheet_tile(&sheet, i / columns, i % columns));
-    return sheet_save(&sheet, out, error);
+                    montage_tile(&grid, i / columns, i % columns));
+    return montage_save(&grid, out, error);
 }

@@ -2,24 +2,24 @@
 #include "engine/core/random.h"
 #include "models/dbm/infer/blocks.h"
 #include "models/dbm/infer/trial.h"
-#include "models/dbm/pictures/sheet.h"
+#include "models/dbm/pictures/montage.h"
 
 #include <string.h>
 
 enum { USUAL_EXAMPLES = 6, MOST_FRAMES = 10000 };
 
-/* One block of chains, and a sheet with a row for each. */
+/* One block of chains, and a montage with a row for each. */
 typedef struct {
     const heed_runtime *runtime;
     dbm_machine *machine;
     dbm_chains chains;
     dbm_readout readout;
-    contact_sheet sheet;
+    montage grid;
 } scene;
 
 static heed_status create_chains(arena *owner, scene *view, dbm_dynamics dynamics,
                                  heed_error *error) {
-    const size_t count = view->sheet.rows;
+    const size_t count = view->grid.rows;
     view->chains = dbm_chains_create(owner, &view->machine->network, &dynamics, count);
     view->readout = dbm_readout_create(owner, &view->machine->decoder, count);
     return arena_check(owner, error);
@@ -28,7 +28,7 @@ static heed_status create_chains(arena *owner, scene *view, dbm_dynamics dynamic
 static void draw_projection(const scene *view, size_t level, size_t column) {
     const dense_rows images = dbm_project(&view->readout, &view->chains, level);
     for (size_t row = 0; row < images.count; row++)
-        memcpy(sheet_tile(&view->sheet, row, column), images.data + row * images.stride,
+        memcpy(montage_tile(&view->grid, row, column), images.data + row * images.stride,
                dbm_units(&view->machine->model, 0) * sizeof(float));
 }
 
@@ -41,13 +41,13 @@ static heed_status open_trial(arena *owner, const heed_dbm_trial *trial, size_t 
     const dbm_model *model = &view->machine->model;
     const size_t count =
         trial->data.count == HEED_DBM_AUTO ? min_size(data.count, USUAL_EXAMPLES) : data.count;
-    TRY(dbm_sheet_create(owner, model, count, 1 + groups * model->depth, &view->sheet, error));
+    TRY(dbm_montage_create(owner, model, count, 1 + groups * model->depth, &view->grid, error));
     TRY(create_chains(owner, view, dbm_dynamics_of(trial), error));
-    view->sheet.group = model->depth;
-    view->sheet.column_titles[0] = "image";
+    view->grid.group = model->depth;
+    view->grid.column_titles[0] = "image";
     for (size_t row = 0; row < count; row++)
         for (size_t pixel = 0; pixel < dbm_pixels(&data); pixel++)
-            sheet_tile(&view->sheet, row, 0)[pixel] = dbm_image(&data, row)[pixel];
+            montage_tile(&view->grid, row, 0)[pixel] = dbm_image(&data, row)[pixel];
     dbm_present(&view->chains, &data);
     return HEED_OK;
 }
@@ -57,10 +57,10 @@ static heed_status draw_layers(arena *titles, scene *view, size_t cycle, size_t 
     const char *moment = cycle ? arena_printf(titles, "cycle %zu", cycle) : "sweep";
     TRY(arena_check(titles, error));
     TRY(dbm_advance(view->runtime, &view->chains, cycle, error));
-    for (size_t level = 1; level <= view->sheet.group; level++) {
-        const size_t column = group * view->sheet.group + level;
+    for (size_t level = 1; level <= view->grid.group; level++) {
+        const size_t column = group * view->grid.group + level;
         draw_projection(view, level, column);
-        view->sheet.column_titles[column] =
+        view->grid.column_titles[column] =
             arena_printf(titles, "%s\nlayer %zu", level == 1 ? moment : "", level);
     }
     return arena_check(titles, error);
@@ -73,7 +73,7 @@ heed_status heed_dbm_show(const heed_dbm_trial *trial, const char *out, const he
     TRY(open_trial(&scratch, trial, trial->cycle_count, &view, error));
     for (size_t i = 0; i < trial->cycle_count; i++)
         TRY(draw_layers(&scratch, &view, trial->cycles[i], i, error));
-    return sheet_save(&view.sheet, out, error);
+    return montage_save(&view.grid, out, error);
 }
 
 heed_status heed_dbm_animate(const heed_dbm_trial *trial, const char *out,
@@ -90,7 +90,7 @@ heed_status heed_dbm_animate(const heed_dbm_trial *trial, const char *out,
     for (size_t cycle = 0; cycle <= last; cycle++) {
         SCOPED_ARENA(titles);
         TRY(draw_layers(&titles, &view, cycle, 0, error));
-        TRY(animation_add(film, &view.sheet, cycle == 0 || cycle == last ? PAUSE : STEP, error));
+        TRY(animation_add(film, &view.grid, cycle == 0 || cycle == last ? PAUSE : STEP, error));
     }
     return animation_commit(film, error);
 }
@@ -122,8 +122,8 @@ heed_status heed_dbm_sample(const heed_dbm_sampling *sampling, const char *out,
     if (sampling->gap < 1 || sampling->gap > UINT32_MAX)
         return FAIL(error, HEED_BAD_ARGUMENT, "the gap must be from 1 to %u cycles", UINT32_MAX);
     TRY(dbm_machine_open(&scratch, sampling->model, 0, runtime, &view.machine, error));
-    TRY(dbm_sheet_create(&scratch, &view.machine->model, sampling->chains, sampling->samples,
-                         &view.sheet, error));
+    TRY(dbm_montage_create(&scratch, &view.machine->model, sampling->chains, sampling->samples,
+                           &view.grid, error));
     TRY(create_chains(&scratch, &view, (dbm_dynamics){.seed = sampling->seed}, error));
     const size_t floor = sampling->joint ? 0 : view.machine->model.depth - 1;
     start_from_noise(&view.chains);
@@ -131,8 +131,8 @@ heed_status heed_dbm_sample(const heed_dbm_sampling *sampling, const char *out,
     for (size_t column = 0; column < sampling->samples; column++) {
         TRY(dbm_advance(runtime, &view.chains, (column + 1) * sampling->gap, error));
         draw_projection(&view, floor + 1, column);
-        view.sheet.column_titles[column] = arena_printf(&scratch, "cycle\n%zu", view.chains.cycle);
+        view.grid.column_titles[column] = arena_printf(&scratch, "cycle\n%zu", view.chains.cycle);
     }
     TRY(arena_check(&scratch, error));
-    return sheet_save(&view.sheet, out, error);
+    return montage_save(&view.grid, out, error);
 }

@@ -23,7 +23,7 @@ typedef struct {
     const heed_dbm_trial *trial;
     size_t level;
     bool labelled;
-    workspace *lanes;
+    workspace *workers;
     outcome *outcomes; /* (checkpoints, images) */
     progress_meter meter;
 } scoring;
@@ -66,12 +66,12 @@ static void judge(const scoring *work, const workspace *own, const dbm_chains *c
     }
 }
 
-static heed_status score_block(void *shared, dbm_chains *chains, size_t lane, heed_error *error) {
+static heed_status score_block(void *shared, dbm_chains *chains, size_t worker, heed_error *error) {
     scoring *work = shared;
     dbm_present(chains, work->data);
     for (size_t i = 0; i < work->trial->cycle_count; i++) {
         TRY(dbm_advance(work->meter.runtime, chains, work->trial->cycles[i], error));
-        judge(work, &work->lanes[lane], chains, work->outcomes + i * work->data->count);
+        judge(work, &work->workers[worker], chains, work->outcomes + i * work->data->count);
     }
     progress_add(&work->meter, dbm_chains_count(chains), (double)dbm_chains_count(chains));
     return HEED_OK;
@@ -102,13 +102,13 @@ heed_status dbm_score(const dbm_decoder *decoder, const dbm_data *data, const he
                     trial,
                     level,
                     .labelled = data->labels && network->model->classes,
-                    .lanes = ARENA_NEW(&scratch, workspace, blocks.lane_count),
+                    .workers = ARENA_NEW(&scratch, workspace, blocks.worker_count),
                     .outcomes = ARENA_NEW(&scratch, outcome, trial->cycle_count * data->count),
                     .meter = progress_start(runtime, "evaluate", "images", (double)data->count)};
     TRY(arena_check(&scratch, error));
-    for (size_t lane = 0; lane < blocks.lane_count; lane++)
-        work.lanes[lane] = (workspace){dbm_readout_create(&scratch, decoder, blocks.size),
-                                       ARENA_NEW(&scratch, uint8_t, blocks.size)};
+    for (size_t worker = 0; worker < blocks.worker_count; worker++)
+        work.workers[worker] = (workspace){dbm_readout_create(&scratch, decoder, blocks.size),
+                                           ARENA_NEW(&scratch, uint8_t, blocks.size)};
     TRY(arena_check(&scratch, error));
     const char *activity = trial->inference == HEED_DBM_GIBBS ? "Gibbs cycles" : "mean field";
     TRY(dbm_blocks_run(&blocks, activity, score_block, &work, error));

@@ -70,7 +70,8 @@ static heed_status open_arrays(arena *owner, const dbm_model *model, const char 
 static void write_word(FILE *stream, const dbm_chains *chains, size_t level, size_t row,
                        size_t first, size_t count) {
     if (dbm_has_means(chains))
-        fwrite_unlocked(graded_at(&chains->means[level], row, first), sizeof(float), count, stream);
+        fwrite_unlocked(float_states_at(&chains->means[level], row, first), sizeof(float), count,
+                        stream);
     else
         for (size_t unit = first; unit < first + count; unit++)
             putc_unlocked(bits_get(&chains->states[level], row, unit), stream);
@@ -88,8 +89,9 @@ static void write_block(const state_array *array, const dbm_chains *chains, size
     funlockfile(stream);
 }
 
-static heed_status record_block(void *shared, dbm_chains *chains, size_t lane, heed_error *error) {
-    (void)lane;
+static heed_status record_block(void *shared, dbm_chains *chains, size_t worker,
+                                heed_error *error) {
+    (void)worker;
     recording *work = shared;
     dbm_present(chains, work->data);
     for (size_t i = 0; i < work->cycle_count; i++) {
@@ -108,7 +110,7 @@ static heed_status record(recording *work, const dbm_network *network, const hee
     const size_t count = work->data->count;
     dbm_blocks blocks;
     TRY(dbm_blocks_create(&scratch, network, &dynamics, count, folder->runtime, &blocks, error));
-    TRY(open_arrays(&scratch, network->model, dbm_has_means(blocks.lanes) ? "<f4" : "|u1",
+    TRY(open_arrays(&scratch, network->model, dbm_has_means(blocks.workers) ? "<f4" : "|u1",
                     folder->path, work, error));
     work->meter = progress_start(folder->runtime, "export", "images", (double)count);
     TRY(dbm_blocks_run(&blocks, "export states", record_block, work, error));
@@ -130,7 +132,7 @@ heed_status heed_dbm_write_states(const heed_dbm_trial *trial, bool every_cycle,
     TRY(dbm_trial_open(&scratch, trial, runtime, &machine, &data, error));
     TRY(list_cycles(&scratch, trial, every_cycle, &work, error));
     product arrays = {"states.json", .files = {"states", "cycles.npy", DBM_DATA_FILES(&data)}};
-    TRY(document_pack(&scratch, &settings, error, "{s:b}", "every cycle", every_cycle));
+    TRY(json_doc_pack(&scratch, &settings, error, "{s:b}", "every cycle", every_cycle));
     TRY(dbm_describe_trial(&scratch, trial, &data, settings, &arrays.recipe, error));
     TRY(folder_open(&scratch, folder, FOLDER_PROTECT, runtime, &out, error));
     TRY(product_claim(&scratch, &out, &arrays, &result, error));

@@ -85,10 +85,10 @@ static heed_status describe_sweep(arena *owner, const heed_dbm_sweep *sweep, con
     dbm_data data;
     json_t *settings;
     TRY(dbm_data_open_for(&scratch, model, &last.data, runtime, &data, error));
-    TRY(document_pack(owner, &settings, error, "{s:s, s:i, s:[]}", "over",
+    TRY(json_doc_pack(owner, &settings, error, "{s:s, s:i, s:[]}", "over",
                       heed_dbm_axis_names[sweep->axis], "layer", (int)sweep->layer, "values"));
     for (size_t i = 0; i < sweep->value_count; i++)
-        TRY(document_append(json_object_get(settings, "values"), json_real(sweep->values[i]),
+        TRY(json_doc_append(json_object_get(settings, "values"), json_real(sweep->values[i]),
                             error));
     return dbm_describe_trial(owner, &sweep->trial, &data, settings, recipe, error);
 }

@@ -36,8 +36,8 @@ static bool should_cancel_job(void *user) {
     return runtime->should_cancel && runtime->should_cancel(runtime->user);
 }
 
-static heed_status train_one(void *shared, size_t index, size_t lane, heed_error *error) {
-    (void)lane;
+static heed_status train_one(void *shared, size_t index, size_t worker, heed_error *error) {
+    (void)worker;
     training_pool *pool = shared;
     training_job *job = &pool->jobs[index];
     const heed_runtime alone = {.threads = 1,

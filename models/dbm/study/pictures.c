@@ -1,26 +1,25 @@
 /* A study's pictures: its data, and attention settling. */
-#include "io/plot/sheet.h"
+#include "io/plot/montage.h"
 #include "models/dbm/study/study.h"
 
 static heed_status draw_sets(const dbm_study *study, heed_error *error) {
     enum { EXAMPLES = 9 };
     SCOPED_ARENA(scratch);
-    contact_sheet sheet = {study->design->set_count,
-                           min_size(EXAMPLES, study->options->test_count)};
-    for (size_t row = 0; row < sheet.rows; row++) {
+    montage grid = {study->design->set_count, min_size(EXAMPLES, study->options->test_count)};
+    for (size_t row = 0; row < grid.rows; row++) {
         heed_dbm_data options = dbm_study_data(study, study->design->sets[row], HEED_DBM_TEST, 0);
         dbm_data data;
-        options.count = sheet.columns;
+        options.count = grid.columns;
         TRY(dbm_data_open(&scratch, &options, study->runtime, &data, error));
-        sheet.tile_height = data.height;
-        sheet.tile_width = data.width;
+        grid.tile_height = data.height;
+        grid.tile_width = data.width;
         if (row == 0)
-            TRY(sheet_allocate(&scratch, &sheet, error));
-        sheet.row_titles[row] = data.name;
+            TRY(montage_allocate(&scratch, &grid, error));
+        grid.row_titles[row] = data.name;
         for (size_t i = 0; i < data.count * dbm_pixels(&data); i++)
-            sheet_tile(&sheet, row, 0)[i] = data.images[i];
+            montage_tile(&grid, row, 0)[i] = data.images[i];
     }
-    return sheet_save(&sheet, dbm_study_figure(study, "data.png").text, error);
+    return montage_save(&grid, dbm_study_figure(study, "data.png").text, error);
 }
 
 /* The first test images, whatever becomes of them. */

@@ -102,7 +102,7 @@ static heed_status describe_study(arena *owner, const dbm_study *study, json_t *
         return FAIL(error, HEED_BAD_ARGUMENT, "seeds must be from 1 to %d", HEED_DBM_MAX_SEEDS);
     TRY(dbm_check_training(&plain, error));
     TRY(checksum_data(study, &sum, error));
-    TRY(document_pack(owner, &settings, error, "{s:s, s:i, s:I, s:I, s:I, s:b, s:b, s:s}", "study",
+    TRY(json_doc_pack(owner, &settings, error, "{s:s, s:i, s:I, s:I, s:I, s:b, s:b, s:s}", "study",
                       study->design->sets[0], "seeds", (int)options->seeds, "training count",
                       (json_int_t)options->training_count, "validation count",
                       (json_int_t)options->validation_count, "count",

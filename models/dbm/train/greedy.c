@@ -25,8 +25,8 @@ static heed_status feeder_create(arena *owner, feeder *feed, heed_error *error) 
                              &feed->blocks, error);
 }
 
-static heed_status feed_block(void *shared, dbm_chains *chains, size_t lane, heed_error *error) {
-    (void)lane, (void)error;
+static heed_status feed_block(void *shared, dbm_chains *chains, size_t worker, heed_error *error) {
+    (void)worker, (void)error;
     const feeder *feed = shared;
     chains->dynamics.seed = feed->seed;
     dbm_chains_clamp(chains, feed->plan->images, feed->plan->labels, feed->order + chains->first);

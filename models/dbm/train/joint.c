@@ -19,8 +19,8 @@ static const float TOLERANCE = 0x1p-8f;
 /* What the update needs of a layer, for the whole batch. */
 typedef struct {
     bit_matrix states[DBM_PHASES];
-    graded_matrix probabilities[DBM_PHASES];
-    graded_matrix mean; /* one row: over the data */
+    float_states probabilities[DBM_PHASES];
+    float_states mean; /* one row: over the data */
     index_lists mean_list;
     dbm_learner learner; /* of the link below */
 } layer_record;
@@ -52,9 +52,9 @@ static heed_status create_records(arena *owner, trainer *all, heed_error *error)
         const size_t words = dbm_words(&all->network, level);
         for (dbm_phase phase = 0; phase < DBM_PHASES; phase++) {
             layer->states[phase] = bits_create(owner, batch, words);
-            layer->probabilities[phase] = graded_create(owner, batch, level > 0 ? words : 0);
+            layer->probabilities[phase] = float_states_create(owner, batch, level > 0 ? words : 0);
         }
-        layer->mean = graded_create(owner, 1, words);
+        layer->mean = float_states_create(owner, 1, words);
         layer->mean_list = lists_create_weighted(owner, 1, words);
         if (level > 0)
             TRY(dbm_learner_create(owner, &all->network.kernels, &all->network.links[level], batch,
@@ -69,7 +69,7 @@ static heed_status trainer_create(arena *owner, const dbm_plan *plan, trainer *a
     *all = (trainer){plan, dbm_joint_recipe(plan->options), .depth = plan->model->depth};
     const size_t batch = all->recipe.batch = min_size(all->recipe.batch, plan->images->rows);
     all->block_size =
-        divide_up(batch, lane_count(plan->runtime, divide_up(batch, DBM_SMALLEST_BLOCK)));
+        divide_up(batch, worker_count(plan->runtime, divide_up(batch, DBM_SMALLEST_BLOCK)));
     all->block_count = divide_up(batch, all->block_size);
     all->blocks = ARENA_NEW(owner, block, all->block_count);
     all->order = ARENA_NEW(owner, uint32_t, plan->images->rows);
@@ -124,7 +124,7 @@ static void record(const trainer *all, const dbm_chains *chains, dbm_phase phase
         for (size_t word = 0; level > 0 && word < all->network.links[level].upper_words; word++)
             dbm_chains_probabilities(
                 chains, level, word,
-                graded_at(&layer->probabilities[phase], chains->first, word * WORD_BITS));
+                float_states_at(&layer->probabilities[phase], chains->first, word * WORD_BITS));
     }
 }
 
@@ -134,8 +134,8 @@ static void list_mean(layer_record *layer, size_t rows) {
     for (size_t word = 0; word < states->words; word++)
         for (size_t row = 0; row < rows; row++)
             for (uint64_t mask = bits_word(states, word)[row]; mask; mask &= mask - 1)
-                graded_word(&layer->mean, word)[__builtin_ctzll(mask)] += 1 / (float)rows;
-    graded_list(&layer->mean_list, &layer->mean);
+                float_states_word(&layer->mean, word)[__builtin_ctzll(mask)] += 1 / (float)rows;
+    float_states_list(&layer->mean_list, &layer->mean);
 }
 
 /* bias (64) += sign · the input that a layer's mean gives through the band. */
@@ -163,8 +163,8 @@ static void learn_link(const update *step, size_t level) {
     for (size_t word = 0; word < link->upper_words; word++) {
         shift_bias(all, level - 1, link->up[word], 1, link->up_bias + word * WORD_BITS);
         dbm_learn_upper(&upper->learner, rule, word,
-                        (float *[]){graded_word(&upper->probabilities[DBM_DATA], word),
-                                    graded_word(&upper->probabilities[DBM_CHAINS], word)},
+                        (float *[]){float_states_word(&upper->probabilities[DBM_DATA], word),
+                                    float_states_word(&upper->probabilities[DBM_CHAINS], word)},
                         step->rows);
         shift_bias(all, level - 1, link->up[word], -1, link->up_bias + word * WORD_BITS);
     }

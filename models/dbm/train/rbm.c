@@ -49,7 +49,7 @@ heed_status dbm_rbm_create(arena *owner, const kernel_set *kernels, const dbm_li
                            const heed_dbm_recipe *recipe, const heed_runtime *runtime,
                            dbm_rbm **created, heed_error *error) {
     const size_t upper_units = link->upper_words * WORD_BITS, batch = recipe->batch;
-    const size_t threads = lane_count(runtime, link->upper_words);
+    const size_t threads = worker_count(runtime, link->upper_words);
     dbm_rbm *rbm = *created = ARENA_NEW(owner, dbm_rbm, 1);
     TRY(arena_check(owner, error));
     *rbm = (dbm_rbm){kernels,

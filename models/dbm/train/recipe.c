@@ -110,7 +110,7 @@ static heed_status describe_joint(const heed_dbm_joint *joint, json_t *described
 heed_status dbm_describe_training(arena *owner, const heed_dbm_training *training, json_t *more,
                                   json_t **described, heed_error *error) {
     const heed_dbm_recipe *recipe = &training->recipe;
-    TRY(document_pack(
+    TRY(json_doc_pack(
         owner, described, error, "{s:s, s:i, s:i, s:i, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:I}",
         "method", recipe->method == HEED_DBM_CD ? "cd" : "persistent", "steps", (int)recipe->steps,
         "epochs", (int)recipe->epochs, "batch", (int)recipe->batch, "rate", recipe->rate,

@@ -2,7 +2,7 @@
 #ifndef HEED_MODELS_DBM_TRAIN_RECIPE_H
 #define HEED_MODELS_DBM_TRAIN_RECIPE_H
 
-#include "io/formats/document.h"
+#include "io/formats/json.h"
 
 #include <heed/dbm.h>
 

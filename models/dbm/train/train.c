@@ -59,10 +59,10 @@ static heed_status describe_run(arena *owner, const heed_dbm_training *options,
                                 const dbm_data *data, json_t **recipe, heed_error *error) {
     const heed_dbm_layers *layers = &options->layers;
     json_t *inputs;
-    TRY(document_pack(owner, &inputs, error, "{s:I, s:s, s:[]}", "count", (json_int_t)data->count,
+    TRY(json_doc_pack(owner, &inputs, error, "{s:I, s:s, s:[]}", "count", (json_int_t)data->count,
                       "data", checksum_format(dbm_data_checksum(data)).text, "layers"));
     for (size_t i = 0; i < layers->depth; i++)
-        TRY(document_append(json_object_get(inputs, "layers"),
+        TRY(json_doc_append(json_object_get(inputs, "layers"),
                             json_pack("[i, i]", (int)layers->sizes[i], (int)layers->fields[i]),
                             error));
     return dbm_describe_training(owner, options, inputs, recipe, error);

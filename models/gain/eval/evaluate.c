@@ -72,7 +72,7 @@ static heed_status claim_scores(evaluator *work, const trained_set *set, heed_ne
                                paths_of_network(network, set->set->name).score_record.text)};
     *scores = arena_allocate(work->memory, 1, scores_size(&work->val));
     TRY(arena_check(work->memory, error));
-    TRY(document_pack(
+    TRY(json_doc_pack(
         work->memory, &wanted.recipe, error, "{s:s, s:s, s:s?, s:o*, s:s, s:o*, s:O*}",
         "validation cache", work->val.checksum, "weights", work->val.origin.weights, "gain",
         view.gain ? scored->gain_checksum.text : NULL, "offset",
@@ -80,7 +80,7 @@ static heed_status claim_scores(evaluator *work, const trained_set *set, heed_ne
         "answers", describe_answers(view.answers), "left out", work->left_out));
     SCOPED_ARENA(scratch);
     json_t *done;
-    TRY(product_claim_or_reuse(&scratch, work->out, work->relatives->lenders[network], &wanted,
+    TRY(product_claim_or_reuse(&scratch, work->out, work->relatives->sources[network], &wanted,
                                &done, error));
     if (done && scores_from_json(done, &work->val, *scores))
         return HEED_OK;
@@ -95,7 +95,7 @@ static heed_status claim_scores(evaluator *work, const trained_set *set, heed_ne
 static heed_status claim_folder(evaluator *work, heed_error *error) {
     product tie = {.record = RECORDS_FOLDER "/base.json"};
     json_t *done;
-    TRY(document_pack(work->memory, &tie.recipe, error, "{s:s, s:n}", "validation cache",
+    TRY(json_doc_pack(work->memory, &tie.recipe, error, "{s:s, s:n}", "validation cache",
                       work->val.checksum, "gain"));
     TRY(product_claim(work->memory, work->out, &tie, &done, error));
     if (work->out->policy == FOLDER_PROTECT)
@@ -116,7 +116,7 @@ static heed_status find_pending(evaluator *work, heed_error *error) {
 
     const scored_images *val = &work->trained.val;
     if (val->left_out_count > 0)
-        TRY(document_pack(work->memory, &work->left_out, error, "[o]",
+        TRY(json_doc_pack(work->memory, &work->left_out, error, "[o]",
                           checksum_of_flags(val->left_out, work->val.summary.images)));
     for (const heed_network *network = ORDER; network < ORDER + COUNT_OF(ORDER); network++)
         for (size_t i = 0; i < count; i++)
@@ -143,11 +143,11 @@ static heed_status score_pending(evaluator *work, heed_error *error) {
 static heed_status checksum_networks(const trained_run *trained, uint64_t *sum, heed_error *error) {
     SCOPED_ARENA(scratch);
     json_t *list;
-    TRY(document_pack(&scratch, &list, error, "[]"));
+    TRY(json_doc_pack(&scratch, &list, error, "[]"));
     for (const trained_set *item = trained->sets; item < trained->sets + trained->count; item++) {
         const trained_network *networks = item->networks;
         const network_view offset = networks[HEED_OFFSET].view;
-        TRY(document_append(list,
+        TRY(json_doc_append(list,
                             json_pack("[sssss o? o? o? o?]", item->set->name, item->set->group,
                                       set_class_ids(item->set).text,
                                       networks[HEED_ATTENDED].gain_checksum.text,
@@ -157,7 +157,7 @@ static heed_status checksum_networks(const trained_run *trained, uint64_t *sum, 
                                       json_real(item->difficulty), json_real(item->epochs)),
                             error));
     }
-    return document_checksum(list, sum, error);
+    return json_doc_checksum(list, sum, error);
 }
 
 static heed_status publish(evaluator *work, heed_error *error) {
@@ -166,7 +166,7 @@ static heed_status publish(evaluator *work, heed_error *error) {
     uint64_t gains_sum;
     json_t *done, *result;
     TRY(checksum_networks(&work->trained, &gains_sum, error));
-    TRY(document_pack(work->memory, &tables.recipe, error, "{s:i, s:s, s:O, s:O, s:O*}", "version",
+    TRY(json_doc_pack(work->memory, &tables.recipe, error, "{s:i, s:s, s:O, s:O, s:O*}", "version",
                       RESULTS_VERSION, "gains", checksum_format(gains_sum).text, "training",
                       work->trained.trainings, "validation", work->val.description, "left out",
                       work->left_out));
@@ -179,7 +179,7 @@ static heed_status publish(evaluator *work, heed_error *error) {
     if (strcmp(work->out->path, work->options->run) != 0 && !realpath(work->options->run, run))
         return FAIL_ERRNO(error, work->options->run, "open");
     const heed_answers answers = work->options->answers;
-    TRY(document_pack(work->memory, &result, error, "{s:s, s:s, s:s*}", "run", run, "heed",
+    TRY(json_doc_pack(work->memory, &result, error, "{s:s, s:s, s:s*}", "run", run, "heed",
                       HEED_VERSION, "answers", answers ? heed_answers_names[answers] : NULL));
     return product_finish(work->out, &tables, result, error);
 }

@@ -118,10 +118,10 @@ heed_status remember_training(output_folder *run, const feature_cache *train, he
     TRY(product_claim(&scratch, run, &classes, &done, error));
     if (done)
         return HEED_OK;
-    TRY(document_pack(&scratch, &labels, error, "[]"));
+    TRY(json_doc_pack(&scratch, &labels, error, "[]"));
     for (size_t label = 0; label < HEED_CLASS_COUNT; label++)
         if (cache_class_size(train, label) > 0)
-            TRY(document_append(labels, json_integer((json_int_t)label), error));
+            TRY(json_doc_append(labels, json_integer((json_int_t)label), error));
     return product_finish(run, &classes, labels, error);
 }
 

@@ -1,7 +1,7 @@
 #include "models/gain/eval/results.h"
 
 #include "engine/core/numbers.h"
-#include "io/formats/document.h"
+#include "io/formats/json.h"
 #include "io/formats/table.h"
 #include "models/gain/sets/task_sets.h"
 
@@ -180,7 +180,7 @@ heed_status results_read(arena *owner, const char *path, result_list *results, h
         required[2 + i] = columns.at[i].name;
     table sheet;
     json_t *seen;
-    TRY(document_pack(&scratch, &seen, error, "{}"));
+    TRY(json_doc_pack(&scratch, &seen, error, "{}"));
     TRY(table_read(&scratch, path, required, &sheet, error));
     *results = (result_list){ARENA_NEW(owner, heed_result, sheet.row_count), sheet.row_count};
     TRY(arena_check(owner, error));

@@ -13,7 +13,7 @@ heed_status counts_to_json(json_t *object, const char *key, const uint32_t *coun
     if (json_object_set_new(object, key, array) != 0)
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < length; i++)
-        TRY(document_append(array, json_integer(counts[i]), error));
+        TRY(json_doc_append(array, json_integer(counts[i]), error));
     return HEED_OK;
 }
 
@@ -30,7 +30,7 @@ static checksum_text scores_checksum(const class_scores *scores, const feature_c
 
 heed_status scores_to_json(arena *owner, const class_scores *scores, const feature_cache *cache,
                            json_t **result, heed_error *error) {
-    TRY(document_pack(owner, result, error, "{s:s}", "checksum",
+    TRY(json_doc_pack(owner, result, error, "{s:s}", "checksum",
                       scores_checksum(scores, cache).text));
     for (answer_tally tally = 0; tally < TALLY_COUNT; tally++)
         TRY(counts_to_json(*result, TALLY_NAMES[tally], scores->counts[tally], HEED_CLASS_COUNT,
@@ -42,6 +42,6 @@ bool scores_from_json(const json_t *result, const feature_cache *cache, class_sc
     for (answer_tally tally = 0; tally < TALLY_COUNT; tally++)
         counts_from_json(result, TALLY_NAMES[tally], scores->counts[tally], HEED_CLASS_COUNT);
     counts_from_json(result, CORRECT_BITS, scores->correct, correct_words(cache));
-    return strcmp(document_describe(json_object_get(result, "checksum")).text,
+    return strcmp(json_doc_describe(json_object_get(result, "checksum")).text,
                   scores_checksum(scores, cache).text) == 0;
 }

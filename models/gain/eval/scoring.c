@@ -98,7 +98,7 @@ static size_t pairs_in_round(const scorer *work) {
 
 /* A job is a batch and a pair of gains. Jobs go through the round's gains for one batch before the
  * next, so a round reads the cache once. */
-static heed_status score_batch(void *state, size_t job, size_t lane, heed_error *error) {
+static heed_status score_batch(void *state, size_t job, size_t worker, heed_error *error) {
     scorer *work = state;
     const size_t pairs = pairs_in_round(work), first = job / pairs * work->batch_size;
     const size_t gain = work->round_start + job % pairs * 2;
@@ -107,7 +107,8 @@ static heed_status score_batch(void *state, size_t job, size_t lane, heed_error 
     TRY(cache_verify(work->cache, first, end, error));
     const size_t step = divide_up(end - first, gains);
     for (size_t start = first; start < end; start += step)
-        score_examples(work, &work->passes[lane], start, min_size(step, end - start), gain, gains);
+        score_examples(work, &work->passes[worker], start, min_size(step, end - start), gain,
+                       gains);
     return HEED_OK;
 }
 
@@ -179,7 +180,7 @@ static heed_status take_share(scorer work, const heed_runtime *runtime, heed_err
     /* Even batches: a short last one would cost a whole pass over the weights for little. */
     work.batch_size = divide_up(images, divide_up(images, HEAD_BATCH));
     const size_t jobs = divide_up(work.gain_count, 2) * divide_up(images, work.batch_size);
-    TRY(head_passes(&scratch, work.head, lane_count(runtime, jobs), &work.passes, error));
+    TRY(head_passes(&scratch, work.head, worker_count(runtime, jobs), &work.passes, error));
     work.meter =
         progress_start(runtime, "evaluate", "examples", (double)(work.gain_count * images));
     TRY(score_in_rounds(&work, error));

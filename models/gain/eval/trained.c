@@ -57,7 +57,7 @@ static heed_status load_gain(run_reader *reader, const set_paths *paths, json_t 
 
 static heed_status note_training(run_reader *reader, training_record record, heed_error *error) {
     json_t *training = json_copy(record.recipe), *known;
-    TRY(arena_adopt(reader->owner, training, document_release, error));
+    TRY(arena_adopt(reader->owner, training, json_doc_release, error));
     json_object_del(training, "classes");
     json_object_set(training, "kernels", json_object_get(record.result, "kernels"));
     json_object_set(training, "cache", json_object_get(record.result, "cache"));
@@ -65,7 +65,7 @@ static heed_status note_training(run_reader *reader, training_record record, hee
     json_array_foreach (reader->trained->trainings, index, known)
         if (json_equal(known, training))
             return HEED_OK;
-    return document_append(reader->trained->trainings, json_incref(training), error);
+    return json_doc_append(reader->trained->trainings, json_incref(training), error);
 }
 
 static heed_answers answers_of(const run_reader *reader, const json_t *recipe) {
@@ -101,9 +101,9 @@ static heed_status read_training(run_reader *reader, const set_paths *paths, tra
     const file_path path = path_join(reader->run, paths->training_record.text);
     const char *classes, *cache;
     json_t *similarity;
-    TRY(document_unpack(record.recipe, path.text, error, "{s:s, s:s}", "classes", &classes, "cache",
+    TRY(json_doc_unpack(record.recipe, path.text, error, "{s:s, s:s}", "classes", &classes, "cache",
                         &cache));
-    TRY(document_unpack(record.result, path.text, error, "{s:F, s:o}", "epochs", &trained->epochs,
+    TRY(json_doc_unpack(record.result, path.text, error, "{s:F, s:o}", "epochs", &trained->epochs,
                         "similarity", &similarity));
     if (strcmp(classes, set_class_ids(trained->set).text) != 0)
         return FAIL(error, HEED_BAD_INPUT,
@@ -129,7 +129,7 @@ static heed_status load_baseline(run_reader *reader, heed_network baseline, json
     }
     if (baseline == HEED_OFFSET) {
         double offset;
-        TRY(document_unpack(record.result, path_join(reader->run, paths.training_record.text).text,
+        TRY(json_doc_unpack(record.result, path_join(reader->run, paths.training_record.text).text,
                             error, "{s:F}", "offset", &offset));
         network->view.offset = (float)offset;
     } else {
@@ -200,8 +200,8 @@ heed_status trained_read(arena *owner, const heed_evaluate_options *options,
     TRY(sets_read(owner, (const char *[]){listing.text}, 1, &sets, error));
     *trained = (trained_run){ARENA_NEW(owner, trained_set, sets.count), sets.count};
     TRY(scored_images_open(owner, val, &trained->val, error));
-    TRY(document_pack(owner, &trained->trainings, error, "[]"));
-    TRY(document_pack(owner, &reader.caches, error, "{}"));
+    TRY(json_doc_pack(owner, &trained->trainings, error, "[]"));
+    TRY(json_doc_pack(owner, &reader.caches, error, "{}"));
     *reader.present = classes_present(val);
     for (size_t i = 0; i < sets.count; i++)
         TRY(load_set(&reader, &sets.sets[i], &trained->sets[i], error));

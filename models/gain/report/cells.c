@@ -1,7 +1,7 @@
 #include "models/gain/report/cells.h"
 
 #include "engine/core/numbers.h"
-#include "io/formats/document.h"
+#include "io/formats/json.h"
 #include "io/formats/table.h"
 #include "models/gain/gain_file.h"
 
@@ -33,7 +33,7 @@ static heed_status group_rows(result_list results, heed_result *grouped, heed_er
     row_key *keys = ARENA_NEW(&scratch, row_key, results.count);
     json_t *firsts;
     TRY(arena_check(&scratch, error));
-    TRY(document_pack(&scratch, &firsts, error, "{}"));
+    TRY(json_doc_pack(&scratch, &firsts, error, "{}"));
     for (json_int_t row = 0; row < (json_int_t)results.count; row++) {
         const heed_cell *cell = &results.rows[row].cell;
         for (heed_axis axis = 0; axis < HEED_AXIS_COUNT; axis++) {

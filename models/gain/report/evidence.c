@@ -31,7 +31,7 @@ static heed_status read_provenance(arena *owner, const char *results_path, const
         !run || strcmp(run, ".") == 0 ? path_format("%s", folder) : path_format("%s", run);
     if (result)
         TRY(read_if_finished(owner, evidence->run.text, DESIGN_RECORD, &design, &spans, error));
-    return document_pack(
+    return json_doc_pack(
         owner, &evidence->provenance, error, "{s:{s:s, s:s, s:O*, s:O*, s:O*}, s:O*, s:O*, s:O*}",
         "results", "checksum", sum.text, "reported by heed", HEED_VERSION, "scored by heed",
         json_object_get(result, "heed"), "gains", json_object_get(recipe, "gains"), "answers",
@@ -138,7 +138,7 @@ heed_status evidence_read_classes(arena *owner, const run_evidence *evidence, re
     TRY(arena_check(owner, error));
     if (!*path)
         return HEED_OK;
-    TRY(document_pack(&scratch, &reader.rows, error, "{}"));
+    TRY(json_doc_pack(&scratch, &reader.rows, error, "{}"));
     for (size_t i = 0; i < results.count; i++)
         if (json_object_set_new(reader.rows, results.rows[i].set, json_integer((json_int_t)i)) != 0)
             return FAIL_MEMORY(error);

@@ -2,7 +2,7 @@
 #ifndef HEED_MODELS_GAIN_REPORT_EVIDENCE_H
 #define HEED_MODELS_GAIN_REPORT_EVIDENCE_H
 
-#include "io/formats/document.h"
+#include "io/formats/json.h"
 #include "io/fs/checksum.h"
 #include "models/gain/eval/results.h"
 

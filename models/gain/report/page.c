@@ -111,7 +111,7 @@ static void write_fact(FILE *page, const char *group, const char *name, const js
     fputs(*group ? ": " : "", page);
     html_text(page, name);
     fputs("</td>", page);
-    html_element(page, "td", document_describe(value).text);
+    html_element(page, "td", json_doc_describe(value).text);
     fputs("</tr>\n", page);
 }
 

@@ -24,8 +24,8 @@ typedef struct {
     buffer *curves; /* (results) */
 } curve_jobs;
 
-static heed_status draw_one(void *state, size_t job, size_t lane, heed_error *error) {
-    (void)lane;
+static heed_status draw_one(void *state, size_t job, size_t worker, heed_error *error) {
+    (void)worker;
     const curve_jobs *work = state;
     const page_content *content = work->content;
     if (!content->detailed[job])
@@ -133,7 +133,7 @@ static heed_status report_on_sweep(output_folder *out, const char *path, result_
     checksum_text sum;
     json_t *done;
     TRY(checksum_file(path, &sum, error));
-    TRY(document_pack(&scratch, &report.recipe, error, "{s:i, s:{s:s, s:s}}", "version",
+    TRY(json_doc_pack(&scratch, &report.recipe, error, "{s:i, s:{s:s, s:s}}", "version",
                       REPORT_VERSION, "sweep", "checksum", sum.text, "reported by heed",
                       HEED_VERSION));
     TRY(claim_report(&scratch, out, &report, &done, error));
@@ -156,7 +156,7 @@ heed_status report_into(output_folder *out, const char *results, uint64_t seed, 
 
     product report = product_for(rows);
     json_t *done;
-    TRY(document_pack(&scratch, &report.recipe, error, "{s:i, s:O, s:s, s:I}", "version",
+    TRY(json_doc_pack(&scratch, &report.recipe, error, "{s:i, s:O, s:s, s:I}", "version",
                       REPORT_VERSION, "run", evidence.provenance, "sets", evidence.of_classes.text,
                       "seed", (json_int_t)seed));
     TRY(claim_report(&scratch, out, &report, &done, error));

@@ -2,7 +2,7 @@
 #ifndef HEED_MODELS_GAIN_REPORT_SWEEP_H
 #define HEED_MODELS_GAIN_REPORT_SWEEP_H
 
-#include "io/formats/document.h"
+#include "io/formats/json.h"
 #include "models/gain/eval/results.h"
 
 #define SWEEP_FIGURE "sweep"

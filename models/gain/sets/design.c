@@ -176,8 +176,8 @@ heed_status design_measures(const char *folder, const feature_cache *train, bool
         !counts_from_json(result, CORRECT_AMONG_PRESENT, measures->correct_among_present,
                           HEED_CLASS_COUNT))
         return HEED_OK;
-    const value_text cache = document_describe(json_object_get(recipe, "training cache"));
-    const value_text recorded = document_describe(json_object_get(result, "similarity"));
+    const value_text cache = json_doc_describe(json_object_get(recipe, "training cache"));
+    const value_text recorded = json_doc_describe(json_object_get(result, "similarity"));
     checksum_text sum;
     TRY(checksum_file(path.text, &sum, error));
     if (strcmp(recorded.text, sum.text) != 0 ||
@@ -200,12 +200,12 @@ static heed_status describe_sets(arena *owner, const designer *work, const char 
                                  json_t **result, heed_error *error) {
     checksum_text sum;
     TRY(checksum_file(path_join(folder, SIMILARITY_FILE).text, &sum, error));
-    TRY(document_pack(owner, result, error, "{s:s, s:[]}", "similarity", sum.text, "sets"));
+    TRY(json_doc_pack(owner, result, error, "{s:s, s:[]}", "similarity", sum.text, "sets"));
     TRY(counts_to_json(*result, CORRECT, work->measures->correct, HEED_CLASS_COUNT, error));
     TRY(counts_to_json(*result, CORRECT_AMONG_PRESENT, work->measures->correct_among_present,
                        HEED_CLASS_COUNT, error));
     for (const task_set *set = work->sets.sets; set < work->sets.sets + work->sets.count; set++)
-        TRY(document_append(json_object_get(*result, "sets"),
+        TRY(json_doc_append(json_object_get(*result, "sets"),
                             json_pack("[sfio?]", set->group, set_difficulty(set, &work->pool),
                                       (int)set_size(set),
                                       json_real(set_similarity(set, work->pool.similarity))),
@@ -220,7 +220,7 @@ static void find_ranges(const json_t *result, heed_group_range ranges[HEED_GROUP
     json_t *set;
     json_array_foreach (json_object_get(result, "sets"), index, set) {
         heed_group_range *range =
-            &ranges[group_property(document_describe(json_array_get(set, 0)).text)];
+            &ranges[group_property(json_doc_describe(json_array_get(set, 0)).text)];
         range->sets++;
         for (heed_property property = 0; property < HEED_PROPERTY_COUNT; property++) {
             const json_t *cell = json_array_get(set, 1 + property);
@@ -263,7 +263,7 @@ static heed_status write_recipe(arena *owner, const designer *work, json_t **rec
     const heed_design_kind kind = work->options->kind;
     const checksum_text sum =
         checksum_format(checksum(given->sets, given->count * sizeof(task_set), 0));
-    return document_pack(owner, recipe, error, "{s:s, s:s, s:s, s:I, s:s*, s:s*, s:s*, s:s*}",
+    return json_doc_pack(owner, recipe, error, "{s:s, s:s, s:s, s:I, s:s*, s:s*, s:s*, s:s*}",
                          "training cache", work->train.checksum, "validation cache",
                          work->val.checksum, "sets", given->count ? sum.text : "searched", "seed",
                          given->count ? 0 : (json_int_t)work->options->seed, "design",

@@ -148,8 +148,8 @@ static int compare_varied(const void *a, const void *b, void *search) {
     return order ? order : memcmp(a, b, sizeof(task_set));
 }
 
-static heed_status search_group(void *searches, size_t job, size_t lane, heed_error *error) {
-    (void)lane;
+static heed_status search_group(void *searches, size_t job, size_t worker, heed_error *error) {
+    (void)worker;
     group_search *search = (group_search *)searches + (HEED_PROPERTY_COUNT - 1 - job);
     SCOPED_SPAN(search->runtime, "search sets");
     TRY((search->varied == HEED_SIZE ? climb_sizes : spread_property)(search, error));
@@ -219,8 +219,8 @@ static heed_status find_levels(group_search *search, heed_property varied, prope
     return HEED_OK;
 }
 
-static heed_status search_corners(void *searches, size_t job, size_t lane, heed_error *error) {
-    (void)lane;
+static heed_status search_corners(void *searches, size_t job, size_t worker, heed_error *error) {
+    (void)worker;
     group_search *search = (group_search *)searches + job;
     SCOPED_SPAN(search->runtime, "search sets");
     property_goal difficulty[2], similarity[2];

@@ -79,9 +79,9 @@ static size_t plan_jobs(representer *work, const bool *wanted) {
     return jobs;
 }
 
-static heed_status represent(void *state, size_t job, size_t lane, heed_error *error) {
+static heed_status represent(void *state, size_t job, size_t worker, heed_error *error) {
     representer *work = state;
-    head_pass *pass = &work->passes[lane];
+    head_pass *pass = &work->passes[worker];
     const size_t end = work->job_start[job + 1];
     for (size_t first = work->job_start[job]; first < end; first += HEAD_BATCH) {
         const uint32_t *batch = work->examples + first;
@@ -148,7 +148,7 @@ heed_status measure_classes(const network_head *head, const feature_cache *cache
     TRY(journal_open(&scratch, checkpoint, &work.finished, error));
     TRY(recall_tallies(&work, wanted, left, error));
     const size_t jobs = plan_jobs(&work, left);
-    TRY(head_passes(&scratch, head, lane_count(runtime, jobs), &work.passes, error));
+    TRY(head_passes(&scratch, head, worker_count(runtime, jobs), &work.passes, error));
     work.meter = progress_start(runtime, "similarity", "examples", (double)work.job_start[jobs]);
     TRY(jobs_run(runtime, jobs, represent, &work, error));
     fill_cosines(&work, wanted, team_size(runtime), &measures->similarity);

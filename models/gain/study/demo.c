@@ -33,8 +33,8 @@ typedef struct {
     progress_meter meter;
 } illustrator;
 
-static heed_status draw_shard(void *state, size_t job, size_t lane, heed_error *error) {
-    (void)lane;
+static heed_status draw_shard(void *state, size_t job, size_t worker, heed_error *error) {
+    (void)worker;
     illustrator *work = state;
     const demo_shard *shard = &SHARDS[job];
     SCOPED_ARENA(scratch);
@@ -65,7 +65,7 @@ static heed_status prepare(const char *out, uint64_t seed, const heed_runtime *r
     }
     json_t *done;
     TRY(folder_open(&scratch, out, FOLDER_PROTECT, runtime, &folder, error));
-    TRY(document_pack(&scratch, &inputs.recipe, error, "{s:I}", "seed", (json_int_t)seed));
+    TRY(json_doc_pack(&scratch, &inputs.recipe, error, "{s:I}", "seed", (json_int_t)seed));
     TRY(product_claim(&scratch, &folder, &inputs, &done, error));
     if (done)
         return HEED_OK;

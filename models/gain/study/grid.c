@@ -95,8 +95,8 @@ static study_place make_place(arena *owner, const grid_settings *settings, netwo
 }
 
 /* Cells count through the axes as digits do, the seed fastest. A network is the same in cells that
- * differ only along axes that it ignores, and the first of those lends it to the others. */
-static void find_lenders(const gain_study *study, const axis_list *axes, const size_t *digits,
+ * differ only along axes that it ignores, and the first of those is the source for the others. */
+static void find_sources(const gain_study *study, const axis_list *axes, const size_t *digits,
                          study_cell *cell) {
     static const bool IGNORES[HEED_NETWORK_COUNT][HEED_AXIS_COUNT] = {
         [HEED_BASE] = {[HEED_SHAPE] = true, [HEED_INTENSITY] = true, [HEED_SEED] = true},
@@ -107,7 +107,7 @@ static void find_lenders(const gain_study *study, const axis_list *axes, const s
         for (heed_axis axis = 0; axis < HEED_AXIS_COUNT; axis++)
             first = first * axes[axis].count + (IGNORES[network][axis] ? 0 : digits[axis]);
         if (&study->cells[first] != cell)
-            cell->relatives.lenders[network] = study->cells[first].out;
+            cell->relatives.sources[network] = study->cells[first].out;
     }
 }
 
@@ -141,7 +141,7 @@ static heed_status make_cell(arena *owner, const grid_settings *settings, const 
     cell->evaluate = (heed_evaluate_options){cell->out, data[VALIDATION_DATA].out,
                                              .model = settings->train.model};
     cell->relatives.design = study->out;
-    find_lenders(study, axes, digits, cell);
+    find_sources(study, axes, digits, cell);
     return arena_check(owner, error);
 }
 

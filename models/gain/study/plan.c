@@ -140,7 +140,7 @@ static pending_work fits_of(const planner *work, const study_cell *cell, const c
                               {[HEED_ATTENDED] = own, all * (size_t)images, offset * own}};
     }
     for (heed_network network = 0; network < HEED_NETWORK_COUNT; network++)
-        if (cell->relatives.lenders[network])
+        if (cell->relatives.sources[network])
             fits.count[network] = fits.examples[network] = 0;
     return fits;
 }
@@ -205,7 +205,7 @@ static heed_status plan_cells(const planner *work, heed_stage_plan plan[HEED_STU
         sets += (double)fits.count[HEED_ATTENDED];
         baselines += (double)(fits.count[HEED_ALL_CLASSES] + fits.count[HEED_OFFSET]);
 
-        fits.count[HEED_BASE] = !state->sets && !cell->relatives.lenders[HEED_BASE];
+        fits.count[HEED_BASE] = !state->sets && !cell->relatives.sources[HEED_BASE];
         const double passes = count_passes(state->gains ? state->scoring : fits);
         if (!state->scores)
             add_cost(work, &plan[EVALUATE_STAGE],

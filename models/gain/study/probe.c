@@ -24,11 +24,11 @@ typedef struct {
     feature_cache batch; /* a cache in memory: those images, repeated to fill a batch */
     uint32_t examples[HEAD_BATCH];
     size_t rows;
-    float *gradients; /* (lanes, z's shape) */
+    float *gradients; /* (workers, z's shape) */
 } prober;
 
-static heed_status extract_once(void *state, size_t job, size_t lane, heed_error *error) {
-    (void)lane, (void)error;
+static heed_status extract_once(void *state, size_t job, size_t worker, heed_error *error) {
+    (void)worker, (void)error;
     prober *probe = state;
     SCOPED_SPAN(&probe->runtime, "extract");
     trunk_workspace *workspace = &probe->workspaces[job];
@@ -43,8 +43,8 @@ static heed_status extract_once(void *state, size_t job, size_t lane, heed_error
     return HEED_OK;
 }
 
-static heed_status step_once(void *state, size_t job, size_t lane, heed_error *error) {
-    (void)lane, (void)error;
+static heed_status step_once(void *state, size_t job, size_t worker, heed_error *error) {
+    (void)worker, (void)error;
     prober *probe = state;
     const example_list examples = {probe->examples, probe->rows};
     float *gradient = probe->gradients + job * shape_count(probe->batch.shape);
@@ -205,7 +205,7 @@ static heed_status probe_head(prober *probe, const weights_file *weights, machin
     }
     TRY(measure_threads(runtime, &rates->training, error));
     const size_t row_bytes =
-        probe->head.stack.mark_words * sizeof(uint64_t) + size * sizeof(float) / STACK_BATCH;
+        probe->head.stack.relu_mask_words * sizeof(uint64_t) + size * sizeof(float) / STACK_BATCH;
     rates->training.per_thread += (double)((HEAD_BATCH - probe->rows) * row_bytes);
     return HEED_OK;
 }

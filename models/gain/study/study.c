@@ -91,7 +91,7 @@ static heed_status adopt_sets(output_folder *cell, const gain_study *study, bool
     TRY(list_sets(&scratch, cell->path, &before, error));
     TRY(list_sets(&scratch, study->out, &sets, error));
     TRY(checksum_file(*study->sets, &sum, error));
-    TRY(document_pack(&scratch, &adopted.recipe, error, "{s:s}", "the sweep's sets", sum.text));
+    TRY(json_doc_pack(&scratch, &adopted.recipe, error, "{s:s}", "the sweep's sets", sum.text));
     TRY(product_claim(&scratch, cell, &adopted, &done, error));
     *was_current = done != NULL;
     if (done || cell->policy == FOLDER_PREVIEW)
@@ -173,7 +173,7 @@ static heed_status gather_cells(output_folder *run, const gain_study *study, boo
     }
     product sweep = {RECORDS_FOLDER "/sweep.json", {SWEEP_FILE}, .summed = true};
     json_t *done;
-    TRY(document_pack(&scratch, &sweep.recipe, error, "{s:s}", "results",
+    TRY(json_doc_pack(&scratch, &sweep.recipe, error, "{s:s}", "results",
                       checksum_format(checksum(rows.data, rows.size, 0)).text));
     TRY(product_claim(&scratch, run, &sweep, &done, error));
     *was_current = done != NULL;

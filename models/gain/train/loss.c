@@ -9,7 +9,7 @@
 
 enum { ROWS_PER_TASK = 64 };
 
-/* Dropping slopes that cannot count makes the last layer's backward product sparse, and keeps
+/* Dropping gradients that cannot count makes the last layer's backward product sparse, and keeps
  * denormal numbers out of all three. One cannot count if it is below the rounding of the example's
  * largest, or five orders below Adam's ε. */
 static float negligible_beside(float largest) {

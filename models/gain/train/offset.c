@@ -54,7 +54,7 @@ static heed_status measure_terms(const fit_plan *plan, head_pass *pass, example_
 }
 
 typedef struct {
-    double value, slope, curvature;
+    double value, derivative, curvature;
 } local_loss;
 
 static local_loss loss_at(const loss_term *terms, size_t count, double offset) {
@@ -64,7 +64,7 @@ static local_loss loss_at(const loss_term *terms, size_t count, double offset) {
         const double against = sign * (term->log_odds + offset); /* log-odds of the wrong side */
         const double softplus = fmax(against, 0) + log1p(exp(-fabs(against)));
         loss.value += term->weight * (term->loss_within + softplus);
-        loss.slope += term->weight * sign * exp(against - softplus);
+        loss.derivative += term->weight * sign * exp(against - softplus);
         loss.curvature += term->weight * exp(against - 2 * softplus);
     }
     return loss;
@@ -76,9 +76,9 @@ static double descend(const loss_term *terms, size_t count) {
     double offset = 0;
     for (size_t step = 0; step < MAX_STEPS; step++) {
         const local_loss loss = loss_at(terms, count, offset);
-        if (!stop_rule_observe(&rule, loss.value) || loss.slope == 0)
+        if (!stop_rule_observe(&rule, loss.value) || loss.derivative == 0)
             break;
-        offset += fmax(-1, fmin(1, -loss.slope / loss.curvature));
+        offset += fmax(-1, fmin(1, -loss.derivative / loss.curvature));
     }
     return offset;
 }

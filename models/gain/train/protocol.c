@@ -190,7 +190,7 @@ heed_status explain_new_protocol(const output_folder *run, const product *wanted
  */
 heed_status gain_recipe(arena *owner, const feature_cache *cache, const task_set *set,
                         const heed_protocol *protocol, json_t **recipe, heed_error *error) {
-    return document_pack(
+    return json_doc_pack(
         owner, recipe, error, "{s:s, s:I, s:I, s:o*, s:f, s:I, s:s*, s:o*, s:s*, s:s*, s:s*, s:s}",
         "cache", cache->checksum, "epochs", (json_int_t)protocol->epochs, "batch",
         (json_int_t)protocol->batch, "lr", protocol->lr > 0 ? json_real(protocol->lr) : NULL,
@@ -207,7 +207,7 @@ heed_status baseline_recipe(arena *owner, json_t *of_gain, heed_network baseline
         [HEED_ALL_CLASSES] = {"classes", "intensity"},
         [HEED_OFFSET] = {"epochs", "batch", "lr", "seed", "shape"}};
     *recipe = json_copy(of_gain);
-    TRY(arena_adopt(owner, *recipe, document_release, error));
+    TRY(arena_adopt(owner, *recipe, json_doc_release, error));
     for (const char *const *key = IGNORED[baseline]; *key; key++)
         json_object_del(*recipe, *key);
     return HEED_OK;

@@ -34,7 +34,7 @@ static heed_status claim_fit(training_list *work, heed_network network, const ta
     TRY(product_of_fit(&scratch, &work->cache, &fit, &paths, &wanted, error));
     json_t *done;
     TRY(explain_new_protocol(work->run, &wanted, &work->explained, error));
-    TRY(product_claim_or_reuse(&scratch, work->run, work->relatives->lenders[network], &wanted,
+    TRY(product_claim_or_reuse(&scratch, work->run, work->relatives->sources[network], &wanted,
                                &done, error));
     if (done && work->run->policy != FOLDER_PREVIEW) /* a kill just after the record leaves it */
         file_remove(path_join(work->run->path, paths.checkpoint.text).text);

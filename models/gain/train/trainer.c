@@ -68,7 +68,7 @@ static heed_status make_gain(arena *owner, const trainer *work, const fit_plan *
 
     gain_expand(plan->protocol.shape, z, fitted.gain, full);
     /* json_real gives NULL for NaN, which becomes null. */
-    return document_pack(owner, result, error, "{s:i, s:i, s:b, s:o?, s:o*, s:s, s:s, s:O}",
+    return json_doc_pack(owner, result, error, "{s:i, s:i, s:b, s:o?, s:o*, s:s, s:s, s:O}",
                          "epochs", (int)fitted.epochs, "kept_epoch", (int)fitted.kept_epoch,
                          "converged", fitted.converged, "similarity", json_real(fit->similarity),
                          "difficulty", json_real(fit->difficulty), "checksum",
@@ -89,10 +89,10 @@ static heed_status make_offset(arena *owner, const fit_plan *plan, head_pass *pa
                                heed_error *error) {
     float offset;
     TRY(fit_offset(plan, pass, &offset, error));
-    return document_pack(owner, result, error, "{s:f}", "offset", (double)offset);
+    return json_doc_pack(owner, result, error, "{s:f}", "offset", (double)offset);
 }
 
-static heed_status train_one(void *state, size_t job, size_t lane, heed_error *error) {
+static heed_status train_one(void *state, size_t job, size_t worker, heed_error *error) {
     SCOPED_ARENA(scratch);
     trainer *work = state;
     const pending_fit *fit = &work->fits[job];
@@ -112,9 +112,9 @@ static heed_status train_one(void *state, size_t job, size_t lane, heed_error *e
                          restricts_answers(&fit->protocol, work->cache) ? present.has : NULL};
     if (fit->network == HEED_ALL_CLASSES)
         plan.protocol.intensity = 1;
-    head_pass *pass = &work->passes[lane];
+    head_pass *pass = &work->passes[worker];
     json_t *result;
-    TRY(document_checksum(made.recipe, &plan.identity, error));
+    TRY(json_doc_checksum(made.recipe, &plan.identity, error));
     TRY(fit->network == HEED_OFFSET
             ? make_offset(&scratch, &plan, pass, &result, error)
             : make_gain(&scratch, work, &plan, fit, &paths, pass, &result, error));
@@ -130,7 +130,7 @@ static heed_status take_share(trainer work, heed_error *error) {
     TRY(ranks_pass_array(&scratch, runtime, &work.fits, work.count * sizeof *work.fits, error));
     TRY(ranks_pass_text(&scratch, runtime, &work.run.path, error));
     TRY(pass_head(&scratch, runtime, &work.cache, &work.head, error));
-    TRY(head_passes(&scratch, work.head, lane_count(runtime, work.count), &work.passes, error));
+    TRY(head_passes(&scratch, work.head, worker_count(runtime, work.count), &work.passes, error));
 
     double examples = 0;
     for (size_t i = 0; i < work.count; i++)

@@ -4,17 +4,17 @@
  * server's memory can give them all. The parts of a pass can come in any order. So a thread takes
  * the part that a neighbour under the same cache has just begun, and finds it in that cache. The
  * one in front waits for memory while the others do not, which keeps them together. */
-#ifndef HEED_ENGINE_SCHED_SPREAD_H
-#define HEED_ENGINE_SCHED_SPREAD_H
+#ifndef HEED_ENGINE_SCHED_REPLICAS_H
+#define HEED_ENGINE_SCHED_REPLICAS_H
 
 #include "engine/ops/panels.h"
 #include "engine/sched/topology.h"
 
 /* Call this once the matrix is filled. It must not change afterwards. */
-heed_status panels_spread(arena *owner, const machine_topology *topology, panel_matrix *matrix,
-                          heed_error *error);
+heed_status panels_replicate(arena *owner, const machine_topology *topology, panel_matrix *matrix,
+                             heed_error *error);
 
-/* The copy on the calling thread's node; the matrix itself if it was never spread. */
+/* The copy on the calling thread's node; the matrix itself if it has no replicas. */
 panel_matrix panels_nearest(const panel_matrix *matrix);
 
 enum { MAX_SWEEP_PARTS = 128 }; /* fc6's 25,088 inputs make 98 */

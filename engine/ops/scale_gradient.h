@@ -4,8 +4,8 @@
  *                 = ⟨(xᵀ × ∂loss/∂y)[k], W[k]⟩.
  *
  * The second form does work only where x is not zero, and reads W as the forward pass packs it. */
-#ifndef HEED_ENGINE_OPS_DIAGONAL_H
-#define HEED_ENGINE_OPS_DIAGONAL_H
+#ifndef HEED_ENGINE_OPS_SCALE_GRADIENT_H
+#define HEED_ENGINE_OPS_SCALE_GRADIENT_H
 
 #include "engine/ops/sparse.h"
 
@@ -17,9 +17,9 @@ typedef struct {
     size_t starts[2];
 } column_runs;
 
-/* Adds that gradient for the runs' columns. `slopes` is ∂loss/∂y, with SPARSE_MAX_ROWS rows. */
+/* Adds that gradient for the runs' columns. `gradients` is ∂loss/∂y, with SPARSE_MAX_ROWS rows. */
 void add_scale_gradient(const kernel_set *kernels, const sparse_matrix *x,
-                        const panel_matrix *slopes, const panel_matrix *weights, column_runs runs,
-                        float *gradient);
+                        const panel_matrix *gradients, const panel_matrix *weights,
+                        column_runs runs, float *gradient);
 
 #endif

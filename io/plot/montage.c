@@ -1,4 +1,4 @@
-#include "io/plot/sheet.h"
+#include "io/plot/montage.h"
 
 #include "engine/core/numbers.h"
 
@@ -22,34 +22,34 @@ const char *__lsan_default_options(void) {
 }
 #endif
 
-heed_status sheet_allocate(arena *owner, contact_sheet *sheet, heed_error *error) {
-    sheet->tiles = arena_allocate(owner, sheet->rows * sheet->columns,
-                                  sheet->tile_height * sheet->tile_width * sizeof(float));
-    sheet->row_titles = ARENA_NEW(owner, const char *, sheet->rows);
-    sheet->column_titles = ARENA_NEW(owner, const char *, sheet->columns);
+heed_status montage_allocate(arena *owner, montage *grid, heed_error *error) {
+    grid->tiles = arena_allocate(owner, grid->rows * grid->columns,
+                                 grid->tile_height * grid->tile_width * sizeof(float));
+    grid->row_titles = ARENA_NEW(owner, const char *, grid->rows);
+    grid->column_titles = ARENA_NEW(owner, const char *, grid->columns);
     return arena_check(owner, error);
 }
 
-static size_t zoom_of(const contact_sheet *sheet) {
-    return divide_up(TILE_SIZE, max_size(sheet->tile_height, sheet->tile_width));
+static size_t zoom_of(const montage *grid) {
+    return divide_up(TILE_SIZE, max_size(grid->tile_height, grid->tile_width));
 }
 
-static size_t left_of(const contact_sheet *sheet, size_t column) {
-    const size_t groups = sheet->group ? divide_up(column, sheet->group) : 0;
-    return MARGIN + (sheet->row_titles[0] ? ROW_TITLE_WIDTH : 0) + groups * GROUP_GAP +
-           column * (zoom_of(sheet) * sheet->tile_width + GAP);
+static size_t left_of(const montage *grid, size_t column) {
+    const size_t groups = grid->group ? divide_up(column, grid->group) : 0;
+    return MARGIN + (grid->row_titles[0] ? ROW_TITLE_WIDTH : 0) + groups * GROUP_GAP +
+           column * (zoom_of(grid) * grid->tile_width + GAP);
 }
 
-static size_t top_of(const contact_sheet *sheet, size_t row) {
-    return MARGIN + (sheet->column_titles[0] ? 2 * LINE_HEIGHT : 0) +
-           row * (zoom_of(sheet) * sheet->tile_height + GAP);
+static size_t top_of(const montage *grid, size_t row) {
+    return MARGIN + (grid->column_titles[0] ? 2 * LINE_HEIGHT : 0) +
+           row * (zoom_of(grid) * grid->tile_height + GAP);
 }
 
-static void draw_tile(cairo_t *pen, const contact_sheet *sheet, size_t row, size_t column) {
-    const float *value = sheet_tile(sheet, row, column);
-    const size_t zoom = zoom_of(sheet), left = left_of(sheet, column), top = top_of(sheet, row);
-    for (size_t y = 0; y < sheet->tile_height; y++)
-        for (size_t x = 0; x < sheet->tile_width; x++, value++) {
+static void draw_tile(cairo_t *pen, const montage *grid, size_t row, size_t column) {
+    const float *value = montage_tile(grid, row, column);
+    const size_t zoom = zoom_of(grid), left = left_of(grid, column), top = top_of(grid, row);
+    for (size_t y = 0; y < grid->tile_height; y++)
+        for (size_t x = 0; x < grid->tile_width; x++, value++) {
             cairo_set_source_rgb(pen, *value, *value, *value);
             cairo_rectangle(pen, (double)(left + x * zoom), (double)(top + y * zoom), (double)zoom,
                             (double)zoom);
@@ -70,20 +70,20 @@ static void draw_title(cairo_t *pen, const char *title, size_t left, size_t base
     cairo_show_text(pen, second ? second + 1 : title);
 }
 
-static void draw_sheet(cairo_t *pen, const contact_sheet *sheet) {
+static void draw_montage(cairo_t *pen, const montage *grid) {
     cairo_set_source_rgb(pen, 1, 1, 1);
     cairo_paint(pen);
     cairo_set_source_rgb(pen, 0.1, 0.1, 0.1);
     cairo_select_font_face(pen, "sans-serif", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
     cairo_set_font_size(pen, FONT_SIZE);
-    for (size_t row = 0; row < sheet->rows; row++)
-        draw_title(pen, sheet->row_titles[row], MARGIN,
-                   (top_of(sheet, row) + top_of(sheet, row + 1)) / 2);
-    for (size_t column = 0; column < sheet->columns; column++)
-        draw_title(pen, sheet->column_titles[column], left_of(sheet, column),
-                   top_of(sheet, 0) - GAP - 1);
-    for (size_t tile = 0; tile < sheet->rows * sheet->columns; tile++)
-        draw_tile(pen, sheet, tile / sheet->columns, tile % sheet->columns);
+    for (size_t row = 0; row < grid->rows; row++)
+        draw_title(pen, grid->row_titles[row], MARGIN,
+                   (top_of(grid, row) + top_of(grid, row + 1)) / 2);
+    for (size_t column = 0; column < grid->columns; column++)
+        draw_title(pen, grid->column_titles[column], left_of(grid, column),
+                   top_of(grid, 0) - GAP - 1);
+    for (size_t tile = 0; tile < grid->rows * grid->columns; tile++)
+        draw_tile(pen, grid, tile / grid->columns, tile % grid->columns);
 }
 
 static void release_surface(void *surface) {
@@ -96,14 +96,14 @@ static heed_status check_cairo(cairo_status_t status, const char *path, heed_err
     return FAIL(error, HEED_SYSTEM, "%s: cannot draw it: %s", path, cairo_status_to_string(status));
 }
 
-static heed_status render(arena *owner, const contact_sheet *sheet, const char *path,
+static heed_status render(arena *owner, const montage *grid, const char *path,
                           cairo_surface_t **surface, heed_error *error) {
-    const size_t right = left_of(sheet, sheet->columns - 1) + zoom_of(sheet) * sheet->tile_width;
+    const size_t right = left_of(grid, grid->columns - 1) + zoom_of(grid) * grid->tile_width;
     *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)right + MARGIN,
-                                          (int)top_of(sheet, sheet->rows) - GAP + MARGIN);
+                                          (int)top_of(grid, grid->rows) - GAP + MARGIN);
     TRY(arena_adopt(owner, *surface, release_surface, error));
     cairo_t *pen = cairo_create(*surface);
-    draw_sheet(pen, sheet);
+    draw_montage(pen, grid);
     const cairo_status_t status = cairo_status(pen);
     cairo_destroy(pen);
     cairo_surface_flush(*surface);
@@ -122,12 +122,12 @@ static cairo_status_t write_png(void *stream, const unsigned char *bytes, unsign
     return CAIRO_STATUS_SUCCESS; /* output_commit reports a failure, with its cause */
 }
 
-heed_status sheet_save(const contact_sheet *sheet, const char *path, heed_error *error) {
+heed_status montage_save(const montage *grid, const char *path, heed_error *error) {
     SCOPED_ARENA(scratch);
     output_file *output;
     cairo_surface_t *surface;
     TRY(open_picture(&scratch, path, ".png", &output, error));
-    TRY(render(&scratch, sheet, path, &surface, error));
+    TRY(render(&scratch, grid, path, &surface, error));
     TRY(check_cairo(cairo_surface_write_to_png_stream(surface, write_png, output->stream), path,
                     error));
     return output_commit(output, error);
@@ -184,7 +184,7 @@ static bool put_frame(GifFileType *gif, uint8_t *greys, double seconds) {
            EGifPutLine(gif, greys, gif->SWidth * gif->SHeight);
 }
 
-heed_status animation_add(animation *film, const contact_sheet *frame, double seconds,
+heed_status animation_add(animation *film, const montage *frame, double seconds,
                           heed_error *error) {
     SCOPED_ARENA(scratch);
     const char *path = film->output->path.text;

@@ -1,4 +1,4 @@
-#include "engine/sched/spread.h"
+#include "engine/sched/replicas.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -7,19 +7,19 @@
  * other directions, so each has its own. */
 enum { DIRECTIONS = CACHE_LINE };
 
-struct panel_spread {
+struct panel_replicas {
     const machine_topology *topology;
     float **copies;                        /* (nodes) */
     _Atomic uint8_t (*latest)[DIRECTIONS]; /* (caches) */
 };
 
-heed_status panels_spread(arena *owner, const machine_topology *topology, panel_matrix *matrix,
-                          heed_error *error) {
-    struct panel_spread *spread = ARENA_NEW(owner, struct panel_spread, 1);
+heed_status panels_replicate(arena *owner, const machine_topology *topology, panel_matrix *matrix,
+                             heed_error *error) {
+    struct panel_replicas *replicas = ARENA_NEW(owner, struct panel_replicas, 1);
     float **copies = ARENA_NEW(owner, float *, topology->nodes);
     TRY(arena_check(owner, error));
-    *spread = (struct panel_spread){
-        topology, copies, arena_allocate(owner, topology->caches, sizeof *spread->latest)};
+    *replicas = (struct panel_replicas){
+        topology, copies, arena_allocate(owner, topology->caches, sizeof *replicas->latest)};
     copies[0] = matrix->data;
     for (size_t node = 1; node < topology->nodes; node++)
         copies[node] = panels_create(owner, matrix->rows, matrix->columns, matrix->width).data;
@@ -33,22 +33,23 @@ heed_status panels_spread(arena *owner, const machine_topology *topology, panel_
         if (node > 0)
             memcpy(copies[node], matrix->data, bytes);
     }
-    matrix->spread = spread;
+    matrix->replicas = replicas;
     return HEED_OK;
 }
 
 panel_matrix panels_nearest(const panel_matrix *matrix) {
     panel_matrix nearest = *matrix;
-    if (matrix->spread)
-        nearest.data = matrix->spread->copies[topology_here(matrix->spread->topology).node];
+    if (matrix->replicas)
+        nearest.data = matrix->replicas->copies[topology_here(matrix->replicas->topology).node];
     return nearest;
 }
 
 size_t sweep_take(weight_sweep *sweep) {
-    const struct panel_spread *spread = sweep->weights->spread;
+    const struct panel_replicas *replicas = sweep->weights->replicas;
     _Atomic uint8_t alone = 0, *latest = &alone;
-    if (spread)
-        latest = &spread->latest[topology_here(spread->topology).cache][sweep->parts % DIRECTIONS];
+    if (replicas)
+        latest =
+            &replicas->latest[topology_here(replicas->topology).cache][sweep->parts % DIRECTIONS];
     size_t part = *latest % sweep->parts;
     while (atomic_exchange(&sweep->taken[part], true))
         part = (part + 1) % sweep->parts;

@@ -1,4 +1,4 @@
-#include "models/backbone/glance.h"
+#include "models/backbone/unpacked.h"
 
 #include "engine/sched/jobs.h"
 
@@ -7,7 +7,7 @@
 
 enum { MAX_IMAGES = 12 };
 
-bool glance_suits(const weights_file *weights, size_t images) {
+bool unpacked_forward_suits(const weights_file *weights, size_t images) {
     return !weights->keras && images <= MAX_IMAGES;
 }
 
@@ -17,7 +17,7 @@ typedef struct {
     kernel_set kernels;
     size_t images, room;    /* the floats in one image's largest map */
     float *maps[MAP_COUNT]; /* each (images, room) */
-} glance_state;
+} unpacked_state;
 
 static size_t largest_map(const network_table *table) {
     size_t largest = 0;
@@ -27,35 +27,35 @@ static size_t largest_map(const network_table *table) {
 }
 
 /* The output becomes the input. */
-static void move_on(glance_state *state) {
+static void move_on(unpacked_state *state) {
     float *out = state->maps[STAGE_OUT];
     state->maps[STAGE_OUT] = state->maps[STAGE_IN];
     state->maps[STAGE_IN] = out;
 }
 
-/* A lane's images lie together, from the start of the first one's room. */
-static size_t lane_start(const glance_state *state, size_t lane) {
-    return lane * state->images / lane_count(state->runtime, state->images);
+/* A worker's images lie together, from the start of the first one's room. */
+static size_t worker_start(const unpacked_state *state, size_t worker) {
+    return worker * state->images / worker_count(state->runtime, state->images);
 }
 
 /* Where an image's map of `size` floats lies. */
-static float *map_of(const glance_state *state, map_slot slot, size_t image, size_t size) {
-    size_t lane = 0;
-    while (lane_start(state, lane + 1) <= image)
-        lane++;
-    const size_t first = lane_start(state, lane);
+static float *map_of(const unpacked_state *state, map_slot slot, size_t image, size_t size) {
+    size_t worker = 0;
+    while (worker_start(state, worker + 1) <= image)
+        worker++;
+    const size_t first = worker_start(state, worker);
     return state->maps[slot] + first * state->room + (image - first) * size;
 }
 
-static heed_status convolve(glance_state *state, size_t index, heed_error *error) {
+static heed_status convolve(unpacked_state *state, size_t index, heed_error *error) {
     SCOPED_ARENA(scratch);
     const layer_spec *spec = &state->weights->table.layers[index];
     const size_t room =
         round_up(convolution_scratch_size(&state->kernels, spec->shape), LINE_FLOATS);
-    const size_t lanes = lane_count(state->runtime, state->images);
+    const size_t workers = worker_count(state->runtime, state->images);
     filter_bank filters;
     convolution layer = convolution_create(&scratch, &state->kernels, spec->shape);
-    float *workspaces = arena_allocate(&scratch, lanes, room * sizeof *workspaces);
+    float *workspaces = arena_allocate(&scratch, workers, room * sizeof *workspaces);
     TRY(arena_check(&scratch, error));
     TRY(weights_read(&scratch, state->weights, index, team_size(state->runtime), &filters, error));
 
@@ -64,19 +64,19 @@ static heed_status convolve(glance_state *state, size_t index, heed_error *error
 #pragma omp single
         convolution_load(&layer, &filters);
 #pragma omp for
-        for (size_t lane = 0; lane < lanes; lane++) {
-            const size_t first = lane_start(state, lane);
-            stack_workspace buffers = {.scratch = workspaces + lane * room};
+        for (size_t worker = 0; worker < workers; worker++) {
+            const size_t first = worker_start(state, worker);
+            stack_workspace buffers = {.scratch = workspaces + worker * room};
             for (map_slot slot = STAGE_IN; slot < MAP_COUNT; slot++)
                 buffers.maps[slot] = state->maps[slot] + first * state->room;
             layer_forward(&state->kernels, spec, layer, &buffers,
-                          lane_start(state, lane + 1) - first, NULL);
+                          worker_start(state, worker + 1) - first, NULL);
         }
     }
     return HEED_OK;
 }
 
-static void attend(glance_state *state, const float *gain) {
+static void attend(unpacked_state *state, const float *gain) {
     const size_t count = shape_count(state->weights->place.shape);
     for (size_t image = 0; image < state->images; image++) {
         float *z = map_of(state, STAGE_IN, image, count);
@@ -87,7 +87,7 @@ static void attend(glance_state *state, const float *gain) {
 
 /* Leaves (images, inputs) for the dense layers: each channel's mean, or else the last map in
  * PyTorch's order of channel and then position. */
-static void flatten(glance_state *state) {
+static void flatten(unpacked_state *state) {
     const network_table *table = &state->weights->table;
     const array_shape shape = network_map_shape(table, STAGE_COUNT);
     const size_t count = shape_count(shape), channels = shape.sizes[2];
@@ -104,7 +104,7 @@ static void flatten(glance_state *state) {
 
 /* A weight that is not finite spoils its sum, so the weights are checked only after such a sum. If
  * they are sound, the overflow passes on to the logits. */
-static heed_status run_dense(glance_state *state, size_t index, heed_error *error) {
+static heed_status run_dense(unpacked_state *state, size_t index, heed_error *error) {
     const network_table *table = &state->weights->table;
     const float *in = state->maps[STAGE_IN];
     float *out = state->maps[STAGE_OUT];
@@ -127,12 +127,12 @@ static heed_status run_dense(glance_state *state, size_t index, heed_error *erro
     return finite ? HEED_OK : weights_read(&scratch, state->weights, index, 1, &filters, error);
 }
 
-heed_status glance(const weights_file *weights, const input_pixels *pixels, size_t images,
-                   const float *gain, const heed_runtime *runtime, float *logits,
-                   heed_error *error) {
+heed_status unpacked_forward(const weights_file *weights, const input_pixels *pixels, size_t images,
+                             const float *gain, const heed_runtime *runtime, float *logits,
+                             heed_error *error) {
     SCOPED_ARENA(scratch);
     const network_table *table = &weights->table;
-    glance_state state = {weights, runtime, .images = images, .room = largest_map(table)};
+    unpacked_state state = {weights, runtime, .images = images, .room = largest_map(table)};
     for (map_slot slot = STAGE_IN; slot < MAP_COUNT; slot++)
         state.maps[slot] = arena_allocate(&scratch, images, state.room * sizeof(float));
     TRY(kernels_open(&scratch, runtime->isa, &state.kernels, error));

@@ -1,7 +1,7 @@
-#include "engine/ops/diagonal.h"
+#include "engine/ops/scale_gradient.h"
 
 #include "engine/ops/binary.h"
-#include "engine/sched/spread.h"
+#include "engine/sched/replicas.h"
 
 enum { RUN_WORDS = RUN_COLUMNS / WORD_BITS };
 
@@ -75,8 +75,8 @@ static void turn_runs(const sparse_matrix *x, column_runs runs, bool sharing, tu
 }
 
 void add_scale_gradient(const kernel_set *kernels, const sparse_matrix *x,
-                        const panel_matrix *slopes, const panel_matrix *weights, column_runs runs,
-                        float *gradient) {
+                        const panel_matrix *gradients, const panel_matrix *weights,
+                        column_runs runs, float *gradient) {
     turned_rows turned[ROW_WORDS];
     turn_runs(x, runs, kernels->vector->shares_loads, turned);
 
@@ -89,8 +89,8 @@ void add_scale_gradient(const kernel_set *kernels, const sparse_matrix *x,
                 panels_at(&near, runs.starts[0], column), panels_at(&near, runs.starts[1], column),
                 .ahead = (weights->rows + word * RUN_COLUMNS / words) * width, .turns = words};
             const sparse_word in = {turned[word].masks, turned[word].values, SPARSE_MAX_ROWS};
-            kernels->vector->sparse_project(in, panels_at(slopes, word * WORD_BITS, column), rows,
-                                            parts[0]);
+            kernels->vector->sparse_project(in, panels_at(gradients, word * WORD_BITS, column),
+                                            rows, parts[0]);
         }
     for (size_t row = 0; row < SPARSE_MAX_ROWS; row++)
         for (size_t part = 0; part < LINE_FLOATS; part++)

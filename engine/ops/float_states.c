@@ -1,23 +1,24 @@
-#include "engine/ops/graded.h"
+#include "engine/ops/float_states.h"
 
 #include <math.h>
 #include <string.h>
 
-graded_matrix graded_create(arena *owner, size_t rows, size_t words) {
-    return (graded_matrix){arena_allocate(owner, words * rows * WORD_BITS, sizeof(float)), rows,
-                           words, rows};
+float_states float_states_create(arena *owner, size_t rows, size_t words) {
+    return (float_states){arena_allocate(owner, words * rows * WORD_BITS, sizeof(float)), rows,
+                          words, rows};
 }
 
-void graded_unpack(const graded_matrix *matrix, size_t word, const bit_matrix *bits) {
-    float *values = memset(graded_word(matrix, word), 0, matrix->rows * WORD_BITS * sizeof(float));
+void float_states_unpack(const float_states *matrix, size_t word, const bit_matrix *bits) {
+    float *values =
+        memset(float_states_word(matrix, word), 0, matrix->rows * WORD_BITS * sizeof(float));
     for (size_t row = 0; row < matrix->rows; row++, values += WORD_BITS)
         for (uint64_t mask = bits_word(bits, word)[row]; mask; mask &= mask - 1)
             values[__builtin_ctzll(mask)] = 1;
 }
 
-void graded_follow(const graded_matrix *matrix, size_t word, const float *targets,
-                   float tolerance) {
-    float *values = graded_word(matrix, word);
+void float_states_follow(const float_states *matrix, size_t word, const float *targets,
+                         float tolerance) {
+    float *values = float_states_word(matrix, word);
     const size_t count = matrix->rows * WORD_BITS;
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
@@ -42,16 +43,16 @@ static uint32_t list_word(const float *values, const float *others, size_t word,
 }
 
 /* Without `before`, the differences are from zero. */
-static void list_differences(index_lists *lists, const graded_matrix *matrix,
-                             const graded_matrix *before) {
+static void list_differences(index_lists *lists, const float_states *matrix,
+                             const float_states *before) {
     static const float ZEROS[WORD_BITS];
     uint32_t listed = 0, *starts = lists->starts;
     lists->rows = matrix->rows;
     lists->words = matrix->words;
     for (size_t row = 0; row < matrix->rows; row++)
         for (size_t word = 0; word < matrix->words; word++) {
-            const float *values = graded_at(matrix, row, word * WORD_BITS);
-            float *old = before ? graded_at(before, row, word * WORD_BITS) : NULL;
+            const float *values = float_states_at(matrix, row, word * WORD_BITS);
+            float *old = before ? float_states_at(before, row, word * WORD_BITS) : NULL;
             *starts++ = listed;
             listed = list_word(values, old ? old : ZEROS, word, lists, listed);
             if (old)
@@ -60,11 +61,11 @@ static void list_differences(index_lists *lists, const graded_matrix *matrix,
     *starts = listed;
 }
 
-void graded_list(index_lists *lists, const graded_matrix *matrix) {
+void float_states_list(index_lists *lists, const float_states *matrix) {
     list_differences(lists, matrix, NULL);
 }
 
-void graded_list_changes(index_lists *lists, const graded_matrix *matrix,
-                         const graded_matrix *before) {
+void float_states_list_changes(index_lists *lists, const float_states *matrix,
+                               const float_states *before) {
     list_differences(lists, matrix, before);
 }
