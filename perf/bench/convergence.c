@@ -135,8 +135,8 @@ static heed_status play(void *state, size_t job, size_t worker, heed_error *erro
     return HEED_OK;
 }
 
-heed_status compare_protocols(const char *cases, const char *caches, const heed_runtime *runtime,
-                              heed_error *error) {
+heed_status compare_protocols(const char *cases, const char *caches, uint64_t seed,
+                              const heed_runtime *runtime, heed_error *error) {
     SCOPED_ARENA(scratch);
     table sheet;
     TRY(table_read(&scratch, cases, (const char *[]){"caches", NULL}, &sheet, error));
@@ -147,6 +147,7 @@ heed_status compare_protocols(const char *cases, const char *caches, const heed_
         contest game = {0};
         const char *name = table_text(&sheet, row, "caches");
         TRY(read_case(&sheet, row, &game, error));
+        game.protocol.seed = seed;
         TRY(open_case(&memory, path_join(caches, name).text, runtime, &game, error));
         printf("%-22s %3zu x %4zu %-8s %3g %-7s  ", name, game.classes, game.images,
                heed_gain_shape_names[game.protocol.shape], game.protocol.intensity,

@@ -5,9 +5,11 @@
 
 #include <heed/runtime.h>
 
+#include <stdint.h>
+
 /* Prints a line for each row of the table `cases`, which has the columns of perf/convergence.csv.
  * The caches that it names are in the folder `caches`. */
-heed_status compare_protocols(const char *cases, const char *caches, const heed_runtime *runtime,
-                              heed_error *error);
+heed_status compare_protocols(const char *cases, const char *caches, uint64_t seed,
+                              const heed_runtime *runtime, heed_error *error);
 
 #endif

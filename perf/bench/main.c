@@ -42,6 +42,7 @@ typedef struct {
     scaling_question question;
     size_t entries;
     const char *cases, *caches;
+    uint64_t seed;
 } special_run;
 
 static heed_status run_suite(bench *suite, special_run special, heed_error *error) {
@@ -102,12 +103,14 @@ static heed_status run_harness(int argc, char **argv, heed_error *error) {
          .text = &special.cases},
         {"caches", "DIR", "The folder of the caches that those name (default: .)",
          .text = &special.caches},
+        {"seed", "N", "For their shuffles (default 0)", .seed = &special.seed},
         {0},
     };
     const invocation call = command_parse(argc, argv, (command_syntax){NULL, HELP, settings});
     suite.runtime = (heed_runtime){.threads = call.runtime.threads, .isa = call.runtime.isa};
     if (special.cases)
-        return compare_protocols(special.cases, special.caches, &suite.runtime, error);
+        return compare_protocols(special.cases, special.caches, special.seed, &suite.runtime,
+                                 error);
     const file_path threads = path_format("%d", team_size(&suite.runtime));
     setenv("OMP_NUM_THREADS", threads.text, true); /* for commands */
     return run_suite(&suite, special, error);
