@@ -60,7 +60,8 @@ static heed_status call_export(const feature *test, const heed_runtime *runtime,
 static heed_status call_design(const feature *test, const heed_runtime *runtime,
                                heed_error *error) {
     heed_group_range ranges[HEED_GROUP_COUNT];
-    return heed_design(&(heed_design_options){test->input, "val", "out", .allow_chance = true}, ranges, runtime, error);
+    return heed_design(&(heed_design_options){test->input, "val", "out", .allow_chance = true},
+                       ranges, runtime, error);
 }
 
 static heed_status call_train(const feature *test, const heed_runtime *runtime, heed_error *error) {
@@ -110,11 +111,13 @@ static const feature FEATURES[] = {
     {"info 1300000", call_info, "1300000", 1300000, "images"},
     {"export val --out out", call_export, "val", 1000, "images"},
     {"export train --out out", call_export, "train", 10000, "images"},
-    {"design --train photos --val val --allow-chance --out out", call_design, "photos", 1, "designs"},
+    {"design --train photos --val val --allow-chance --out out", call_design, "photos", 1,
+     "designs"},
     {"design --train train --val val --allow-chance --out out", call_design, "train", 1, "designs"},
-    {"train --train train --sets 2.csv --epochs 3 --protocol paper --out out", call_train, "2.csv", 54, "examples"},
-    {"train --train train --sets 256.csv --epochs 3 --protocol paper --out out", call_train, "256.csv", 6912,
-     "examples"},
+    {"train --train train --sets 2.csv --epochs 3 --protocol paper --out out", call_train, "2.csv",
+     54, "examples"},
+    {"train --train train --sets 256.csv --epochs 3 --protocol paper --out out", call_train,
+     "256.csv", 6912, "examples"},
     {"evaluate 8 --val val --out out", call_evaluate, "8", 9000, "examples"},
     {"evaluate 85 --val val --out out", call_evaluate, "85", 86000, "examples"},
     {"report 8/results.csv --out out", call_report, "8", 8, "sets"},

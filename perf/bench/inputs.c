@@ -1,10 +1,10 @@
 #include "perf/bench/inputs.h"
 
-#include "io/fs/checksum.h"
 #include "io/archive/samples.h"
 #include "io/archive/tar_writer.h"
 #include "io/cache/cache_writer.h"
 #include "io/formats/npy.h"
+#include "io/fs/checksum.h"
 #include "io/image/image.h"
 #include "io/store/folder.h"
 #include "models/gain/gain_file.h"

@@ -31,8 +31,7 @@ heed_protocol protocol_resolve(heed_protocol protocol) {
 }
 
 size_t typical_epochs(const heed_protocol *protocol) {
-    /* Means over 85 sets, weighted by their sizes: of a study on 1,000 classes, and the authors'.
-     */
+    /* As docs/convergence.md measures them, and the mean of the authors' 85 sets. */
     static const size_t TYPICAL[] = {[HEED_CONVERGED] = 6, [HEED_PAPER] = 82};
     return protocol->holdout > 0 ? min_size(protocol->epochs, TYPICAL[protocol->kind])
                                  : protocol->epochs;
