@@ -125,7 +125,7 @@ static void draw_changes(FILE *script, result_list sets, heed_test tests) {
           script);
     for (heed_test test = 0; test < tests; test++) {
         const test_style *style = &TEST_STYLES[test];
-        const double dodge = 0.3 * (test - (tests - 1) / 2.0);
+        const double dodge = 0.3 * ((double)test - (tests - 1) / 2.0);
         if (has_paired_changes(sets))
             fprintf(script, "$%s using 4:($1%+g):($5-$4):(0) with vectors nohead linecolor %s, ",
                     TEST_NAMES[test], dodge, style->colour);
