@@ -139,9 +139,8 @@ static heed_status report_convergence(const training_list *work, heed_error *err
         gains++;
         if (!gain_converged(result) && ++unconverged <= MOST_NAMED)
             notify(runtime, "the gain for '%s' has not converged: %s", fit->set.name,
-                   fit->protocol.holdout > 0
-                       ? "its hold-out loss was still falling at the last epoch"
-                       : "without a hold-out, nothing shows when to stop");
+                   fit->protocol.holdout > 0 ? "it reached the cap on epochs first"
+                                             : "without a hold-out, nothing shows when to stop");
     }
     if (gains > 0)
         notify(runtime, "%zu of %zu gains converged", gains - unconverged, gains);
