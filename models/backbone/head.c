@@ -165,19 +165,24 @@ void head_add_representations(const network_head *head, const head_pass *pass,
 }
 
 void restrict_answers(float *logits, const bool *answers) {
-    for (size_t label = 0; answers && label < HEED_CLASS_COUNT; label++)
-        logits[label] = answers[label] ? logits[label] : -INFINITY;
+    if (!answers)
+        return;
+    const uint8_t *flags = (const uint8_t *)answers; /* gcc does not vectorise loads of bool */
+#pragma omp simd
+    for (size_t label = 0; label < HEED_CLASS_COUNT; label++)
+        logits[label] = flags[label] ? logits[label] : -INFINITY;
 }
 
+/* Two passes, since the first then vectorises and the second stops early. */
 size_t top_label(const float *logits) {
-    size_t top = 0;
-    float largest = logits[0];
-    for (size_t label = 1; label < HEED_CLASS_COUNT; label++)
-        if (logits[label] > largest) {
-            largest = logits[label];
-            top = label;
-        }
-    return top;
+    float largest = -INFINITY;
+#pragma omp simd reduction(max : largest)
+    for (size_t label = 0; label < HEED_CLASS_COUNT; label++)
+        largest = logits[label] > largest ? logits[label] : largest;
+    for (size_t label = 0; label < HEED_CLASS_COUNT; label++)
+        if (logits[label] == largest)
+            return label;
+    return 0; /* they are all NaN */
 }
 
 double softmax(float *logits) {

@@ -56,8 +56,9 @@ static void judge(const float *outputs, const network_view *view, size_t image, 
                   class_scores *scores) {
     float logits[HEED_CLASS_COUNT];
     memcpy(logits, outputs, sizeof logits);
-    for (size_t i = 0; view->offset != 0 && i < HEED_CLASS_COUNT; i++)
-        logits[i] += view->set[i] ? view->offset : 0;
+    if (view->offset != 0)
+        for (size_t i = 0; i < HEED_CLASS_COUNT; i++)
+            logits[i] += view->set[i] ? view->offset : 0;
     add_count(&scores->overflows, !all_finite(logits));
     restrict_answers(logits, view->answers);
     const size_t top = top_label(logits);
