@@ -53,7 +53,7 @@ static double run_unbroken(const job *work) {
 static void expect_nothing_half_done(const char *fault) {
     cr_assert_str_empty(shell("diff -rq -x '*.json' unbroken out | grep differ").out, "%s", fault);
     if (path_exists(scratch("out/cache.json")) && shell("heed info out").status == 0)
-        shell_ok("diff -r -x 'journal*' unbroken out");
+        shell_ok("diff -r -x 'journal*' -x '*.lease' unbroken out"); /* the next run clears both */
 }
 
 static void expect_the_unbroken_result(void) {
