@@ -1,8 +1,8 @@
 #include "io/cache/earlier.h"
 
 #include "engine/core/numbers.h"
-#include "io/fs/names.h"
 #include "io/image/image.h"
+#include "io/store/folder.h"
 
 #include <stdlib.h>
 
@@ -21,15 +21,13 @@ static heed_status add_cache(arena *owner, const char *path, feature_origin orig
     return usable ? buffer_append(caches, &cache, sizeof cache, error) : HEED_OK;
 }
 
-/* Their names are times, so the last is the newest. */
 static heed_status add_superseded(arena *owner, const char *folder, feature_origin origin,
                                   buffer *caches, heed_error *error) {
     SCOPED_ARENA(scratch);
-    name_list times;
-    const file_path aside = path_join(folder, "superseded");
-    TRY(list_names(&scratch, aside.text, "[0-9]*", &times, error));
-    for (size_t i = times.count; i-- > 0;)
-        TRY(add_cache(owner, path_join(aside.text, times.names[i]).text, origin, caches, error));
+    name_list earlier;
+    TRY(list_superseded(&scratch, folder, &earlier, error));
+    for (size_t i = 0; i < earlier.count; i++)
+        TRY(add_cache(owner, earlier.names[i], origin, caches, error));
     return HEED_OK;
 }
 

@@ -28,6 +28,16 @@ file_path path_join(const char *folder, const char *name) {
     return path_format("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
 }
 
+file_path path_as_pattern(const char *path) {
+    const file_path bounded = path_format("%s", path);
+    char quoted[2 * sizeof bounded.text], *end = quoted;
+    for (const char *at = bounded.text; *at; *end++ = *at++)
+        if (strchr("\\*?[{", *at))
+            *end++ = '\\';
+    *end = '\0';
+    return path_format("%s", quoted);
+}
+
 const char *path_base(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

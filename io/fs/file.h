@@ -23,6 +23,9 @@ PRINTF_LIKE(1) file_path path_format(const char *format, ...);
 /* `name` within `folder`; an absolute name stands as it is. */
 file_path path_join(const char *folder, const char *name);
 
+/* A pattern for glob, with or without GLOB_BRACE, that matches this path alone. */
+file_path path_as_pattern(const char *path);
+
 /* What follows the last slash. */
 const char *path_base(const char *path);
 

@@ -36,14 +36,11 @@ static heed_status list_copies(arena *owner, const hub_file *file, download_sour
     const int user = (int)strcspn(file->repository, "/");
     const file_path model = path_format("%s/models--%.*s--%s", cache_folder().text, user,
                                         file->repository, file->repository + user + 1);
-    char literal[2 * sizeof model.text] = "", *end = literal;
-    for (const char *next = model.text; *next; *end++ = *next++)
-        if (strchr("*?[{\\", *next))
-            *end++ = '\\';
+    const file_path literal = path_as_pattern(model.text);
 
     glob_t *found = ARENA_NEW(owner, glob_t, 1);
     TRY(arena_adopt(owner, found, free_matches, error));
-    glob(path_format("%s/{blobs/%s,snapshots/*/%s}", literal, source->digest, file->name).text,
+    glob(path_format("%s/{blobs/%s,snapshots/*/%s}", literal.text, source->digest, file->name).text,
          GLOB_BRACE, NULL, found);
     source->copies = (const char *const *)found->gl_pathv;
     source->copy_count = found->gl_pathc;

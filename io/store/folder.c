@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#define SUPERSEDED_FOLDER "superseded"
+
 enum { RECORD_FORMAT = 1 };
 
 heed_status folder_open(arena *owner, const char *path, folder_policy policy,
@@ -46,6 +48,19 @@ heed_status folder_set_aside(output_folder *folder, const char *name, heed_error
     const file_path to = path_join(folder->aside.text, name);
     TRY(make_folders(path_parent(to.text).text, error));
     return rename(from.text, to.text) == 0 ? HEED_OK : FAIL_ERRNO(error, from.text, "move aside");
+}
+
+heed_status list_superseded(arena *owner, const char *folder, name_list *paths, heed_error *error) {
+    const file_path aside = path_join(folder, SUPERSEDED_FOLDER);
+    name_list times;
+    TRY(list_names(owner, aside.text, "[0-9]*", &times, error));
+    const char **newest_first = ARENA_NEW(owner, const char *, times.count);
+    TRY(arena_check(owner, error));
+    for (size_t i = 0; i < times.count; i++)
+        newest_first[i] =
+            arena_printf(owner, "%s", path_join(aside.text, times.names[times.count - 1 - i]).text);
+    *paths = (name_list){newest_first, times.count};
+    return arena_check(owner, error);
 }
 
 /* Each is NULL if the record lacks it. */

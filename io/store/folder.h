@@ -8,10 +8,9 @@
 #define HEED_IO_STORE_FOLDER_H
 
 #include "io/formats/json.h"
+#include "io/fs/names.h"
 
 #include <heed/runtime.h>
-
-#define SUPERSEDED_FOLDER "superseded"
 
 /* What becomes of a finished product whose recipe differs. */
 typedef enum {
@@ -43,6 +42,9 @@ heed_status folder_open(arena *owner, const char *path, folder_policy policy,
 
 /* Moves a file out of the way, if it exists. */
 heed_status folder_set_aside(output_folder *folder, const char *name, heed_error *error);
+
+/* The paths of a folder's superseded/TIME folders, the newest first. */
+heed_status list_superseded(arena *owner, const char *folder, name_list *paths, heed_error *error);
 
 /* Sets *result to the recorded one if the product is complete and its recipe the same. Otherwise
  * sets it to NULL, and the caller should write the files and call product_finish. A file that has

@@ -1,7 +1,5 @@
 #include "io/store/reuse.h"
 
-#include <dirent.h>
-
 static heed_status copy_file(const char *from, const char *to, const char *name,
                              heed_error *error) {
     SCOPED_ARENA(scratch);
@@ -20,22 +18,13 @@ static heed_status copy_product(arena *owner, const output_folder *folder, const
     return product_finish(folder, wanted, *result, error);
 }
 
-static void close_folder(void *folder) {
-    closedir(folder);
-}
-
 static heed_status take_back(arena *owner, const output_folder *folder, const product *wanted,
                              json_t **result, heed_error *error) {
     SCOPED_ARENA(scratch);
-    const file_path superseded = path_join(folder->path, SUPERSEDED_FOLDER);
-    DIR *times = opendir(superseded.text);
-    if (!times)
-        return HEED_OK;
-    TRY(arena_adopt(&scratch, times, close_folder, error));
-    for (const struct dirent *time; !*result && (time = readdir(times));)
-        if (time->d_name[0] != '.')
-            TRY(copy_product(owner, folder, path_join(superseded.text, time->d_name).text, wanted,
-                             result, error));
+    name_list earlier;
+    TRY(list_superseded(&scratch, folder->path, &earlier, error));
+    for (size_t i = 0; !*result && i < earlier.count; i++)
+        TRY(copy_product(owner, folder, earlier.names[i], wanted, result, error));
     return HEED_OK;
 }
 

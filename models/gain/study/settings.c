@@ -43,13 +43,8 @@ static const char *resolve(const path_resolver *resolver, const char *given) {
 
 /* Only what the file gives is a pattern: its folder may well be named "study [2]". */
 static file_path resolve_pattern(const path_resolver *resolver, const char *given) {
-    char quoted[2 * PATH_MAX + 1], *end = quoted;
-    const file_path folder = path_format("%s", starting_folder(resolver, &given));
-    for (const char *at = folder.text; *at; *end++ = *at++)
-        if (strchr("\\*?[", *at))
-            *end++ = '\\';
-    *end = '\0';
-    return path_join(quoted, given);
+    const file_path folder = path_as_pattern(starting_folder(resolver, &given));
+    return path_join(folder.text, given);
 }
 
 static heed_status add_path(const path_resolver *resolver, const char *path, buffer *paths,

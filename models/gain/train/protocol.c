@@ -185,8 +185,7 @@ heed_status explain_new_protocol(const output_folder *run, const product *wanted
     return HEED_OK;
 }
 
-/* The shape, the intensity, the protocol and the answers are left out where they are the paper's.
- */
+/* The shape, intensity, protocol, answers and weights are left out for the paper's settings. */
 heed_status gain_recipe(arena *owner, const feature_cache *cache, const task_set *set,
                         const heed_protocol *protocol, json_t **recipe, heed_error *error) {
     return json_doc_pack(
